@@ -1,0 +1,21 @@
+# The cells that confirmatory_openai's main questions need, on seeds that it does not use.
+defaults:
+  - override /provider: openai
+
+seeds: 6
+first_seed: 1001
+
+cells:
+  control: {}
+  dose_005: {llm: {share: 0.05}}
+  dose_010: {llm: {share: 0.10}}
+  dose_025: {llm: {share: 0.25}}
+  dose_050: {llm: {share: 0.50}}
+  matched_original: {llm: {share: 0.25, policy: original}}
+  rumour_control:
+    llm: {share: 0.25, policy: original}
+    shocks: [{kind: rumour, tick: 300, size: 0.1}]
+  rumour:
+    llm: {share: 0.25}
+    shocks: [{kind: rumour, tick: 300, size: 0.1}]
+    versus: rumour_control

@@ -1,0 +1,1 @@
+"""Entry points that run as `python -m launchers.NAME`."""

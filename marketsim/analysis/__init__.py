@@ -1,0 +1,1 @@
+"""What the saved outcomes say. Reads frames and never simulates."""

@@ -1,0 +1,47 @@
+"""Chooses between the compiled core and its source files.
+
+The compiled library's name holds a digest of the sources it was built from, so a build that is
+older than an edit is never loaded. `setup.py` runs this file too: it imports only the standard library.
+"""
+
+import hashlib
+import os
+import sys
+from importlib.machinery import EXTENSION_SUFFIXES, SOURCE_SUFFIXES, FileFinder, SourceFileLoader
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+
+SOURCES = (
+    "streams.py",
+    "exchange/auction.py",
+    "exchange/book.py",
+    "exchange/engine.py",
+    "exchange/events.py",
+    "exchange/ledger.py",
+    "exchange/margin.py",
+    "exchange/orders.py",
+    "exchange/venue.py",
+    "economy/signals.py",
+    "traders/intents.py",
+    "traders/observation.py",
+    "simulation/floor.py",
+)
+
+
+def group_name() -> str:
+    digest = hashlib.sha256(b"".join((PACKAGE / name).read_bytes() for name in SOURCES))
+    return f"_core_{digest.hexdigest()[:12]}"
+
+
+def select_core() -> bool:
+    """Returns whether the compiled core will load. Must run before any of SOURCES is imported."""
+    library = PACKAGE / f"{group_name()}__mypyc{EXTENSION_SUFFIXES[0]}"
+    if library.exists() and os.environ.get("MARKETSIM_UNCOMPILED") != "1":
+        return True
+    for folder in {str((PACKAGE / name).parent) for name in SOURCES}:
+        sys.path_importer_cache[folder] = FileFinder(folder, (SourceFileLoader, SOURCE_SUFFIXES))
+    return False
+
+
+COMPILED = select_core()

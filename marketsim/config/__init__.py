@@ -1,0 +1,1 @@
+"""The schema of every setting. Default values live in `conf/`."""

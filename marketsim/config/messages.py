@@ -1,0 +1,46 @@
+"""Turns a failed validation into sentences that name the key, the cause and where it was written."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from marketsim.errors import InputError
+
+Model = TypeVar("Model", bound=BaseModel)
+Origin = Callable[[str], str]
+"""From a dotted key to the place that set it."""
+
+
+def validated(model: type[Model], data: dict[str, Any], origin: Origin, prefix: str = "") -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = dict.fromkeys(_sentence(details, data, origin, prefix) for details in error.errors()[:10])
+        raise InputError("\n".join(problems)) from None
+
+
+def _sentence(details: ErrorDetails, data: Any, origin: Origin, prefix: str) -> str:
+    path = [prefix] if prefix else []
+    steps: Any = details["loc"]
+    for step in steps:  # It also holds the names of union branches, which the user never wrote.
+        if (isinstance(data, dict) and step in data) or (isinstance(data, list) and isinstance(step, int)):
+            path.append(str(step))
+            data = data[step]
+    kind, value = details["type"], details["input"]
+    cause = details["msg"].removeprefix("Value error, ").replace("Input should", "it must")
+    if kind in ("unknown_key", "missing"):
+        key = ".".join([*path, str(details["ctx"]["key"] if kind == "unknown_key" else details["loc"][-1])])
+        problem = f"{key} is not a setting; {cause}" if kind == "unknown_key" else f"{key} is missing"
+        return f"{problem} ({origin(key)})"
+    key = ".".join(path)
+    if kind in ("model_type", "model_attributes_type", "dict_type"):
+        cause = "it must hold settings, as in {key: value}"
+    elif kind == "tuple_type":
+        cause = "it must be a list, as in [a, b]"
+    elif kind == "string_pattern_mismatch":
+        cause = "a name here takes letters, digits and _"
+    if isinstance(value, dict | list):
+        return f"{key}: {cause} ({origin(key)})"
+    return f"{key} is {'empty' if value is None else repr(value)}; {cause} ({origin(key)})"

@@ -1,0 +1,1 @@
+"""What the assets are worth, and what traders are told about it."""

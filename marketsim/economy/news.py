@@ -1,0 +1,58 @@
+"""An asset's economy with its shocks applied: the truth, and the public news about it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from marketsim.config.market import Market, Shock
+from marketsim.economy.value import value_path
+from marketsim.streams import Stream
+
+
+class Headline(NamedTuple):
+    tick: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Economy:
+    """The lists have one entry per tick, in currency."""
+
+    value: list[float]
+    dividend: list[float]
+    public_value: list[float]
+    news_estimate: list[float]
+    headlines: list[Headline]
+
+
+def economy(market: Market, shocks: Sequence[Shock], seed: int, asset: int) -> Economy:
+    path = value_path(market, seed, asset)
+    errors, error_sd = Stream(seed, "news"), market.value.news_error_bp / 1e4
+    estimate = [value * math.exp(error_sd * errors.at(asset, tick).normal()) for tick, value in enumerate(path.value)]
+    headlines = [_revision(tick, change) for tick, change in path.announced_jumps]
+
+    # A rumour and an announced value shock do the same arithmetic to the public lists, so no digit tells them apart.
+    for shock in shocks:
+        if shock.asset != asset or not shock.moves_valuations:
+            continue
+        end = shock.end if shock.kind == "rumour" else market.ticks
+        next_report = math.ceil(shock.tick / market.period_ticks) * market.period_ticks
+        _scale(estimate, shock.tick, end, shock.size)
+        _scale(path.public_value, shock.tick if shock.announced else next_report, end, shock.size)
+        if shock.announced:
+            headlines.append(_revision(shock.tick, shock.size))
+        if shock.kind == "rumour":
+            headlines.append(Headline(end, f"Correction: the revision reported at tick {shock.tick} was false."))
+        else:
+            _scale(path.value, shock.tick, end, shock.size)
+            _scale(path.dividend, shock.tick, end, shock.size)
+    return Economy(path.value, path.dividend, path.public_value, estimate, sorted(headlines))
+
+
+def _revision(tick: int, change: float) -> Headline:
+    return Headline(tick, f"Expected dividends are revised by {change:+.1%}.")
+
+
+def _scale(series: list[float], start: int, end: int, size: float) -> None:
+    series[start:end] = [entry * (1 + size) for entry in series[start:end]]

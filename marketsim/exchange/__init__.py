@@ -1,0 +1,1 @@
+"""Order books, accounts and the event log, in integers. Knows no trader."""

@@ -1,0 +1,71 @@
+"""One side of a limit order book, in price-time priority. It holds orders and knows no money."""
+
+from marketsim.exchange.orders import Order
+
+
+class Level:
+    """The queue at one price. An order that is filled or cancelled stays, with no lots, until it is passed."""
+
+    def __init__(self, price: int) -> None:
+        self.price = price
+        self.lots = 0
+        self.queue: list[Order] = []
+        self.head = 0
+
+    def first(self) -> Order:
+        while self.queue[self.head].lots == 0:
+            self.head += 1
+        return self.queue[self.head]
+
+
+class BookSide:
+    def __init__(self, side: int) -> None:
+        self.side = side
+        self.levels: list[Level] = []  # Worst first: nearly every change is near the best price, at the cheap end.
+
+    def best_price(self) -> int:
+        """0 when this side is empty."""
+        return self.levels[-1].price if self.levels else 0
+
+    def first(self) -> Order:
+        return self.levels[-1].first()
+
+    def reaches(self, price: int) -> bool:
+        """Whether an order from the other side at `price` would trade."""
+        return len(self.levels) > 0 and (self.levels[-1].price - price) * self.side >= 0
+
+    def depth(self, levels: int) -> int:
+        lots = 0
+        for index in range(max(len(self.levels) - levels, 0), len(self.levels)):
+            lots += self.levels[index].lots
+        return lots
+
+    def add(self, order: Order) -> None:
+        index = self._position(order.price)
+        if index == len(self.levels) or self.levels[index].price != order.price:
+            self.levels.insert(index, Level(order.price))
+        level = self.levels[index]
+        level.queue.append(order)
+        level.lots += order.lots
+
+    def reduce(self, price: int, lots: int) -> None:
+        """Notes that a resting order at `price` lost `lots`."""
+        index = self._position(price)
+        level = self.levels[index]
+        level.lots -= lots
+        if level.lots == 0:
+            self.levels.pop(index)
+
+    def orders(self) -> list[Order]:
+        """In priority order."""
+        return [order for level in reversed(self.levels) for order in level.queue if order.lots]
+
+    def _position(self, price: int) -> int:
+        low, high = 0, len(self.levels)
+        while low < high:
+            middle = (low + high) >> 1
+            if (self.levels[middle].price - price) * self.side < 0:
+                low = middle + 1
+            else:
+                high = middle
+        return low

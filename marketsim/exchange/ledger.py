@@ -1,0 +1,168 @@
+"""Who owns what, exactly.
+
+Every trader banks with one bank: positive cash is a deposit and negative cash is a loan, as negative lots are
+borrowed shares. Money enters only through `reserves`, and lots only through `supply`.
+"""
+
+from marketsim.exchange import events
+from marketsim.exchange.events import EventLog
+from marketsim.exchange.orders import BANK, BILLION, BUY, OUTSIDE_SELLER, Order, Rules
+
+
+class Account:
+    def __init__(self, slot: int, assets: int) -> None:
+        self.slot = slot
+        self.cash = 0
+        self.lots = [0] * assets
+        self.reserved_cash = 0
+        self.reserved_lots = [0] * assets
+        self.resting: dict[int, Order] = {}
+        self.leverage_percent = 100  # The cap on positions, as a percentage of equity.
+        self.frozen = False
+        self.watched = False
+        self.called_at = -1  # The tick of a margin call that is still open.
+        self.orders_sent = 0
+        self.volume = 0
+        self.fees = 0
+        self.dividends = 0
+
+    def owes(self) -> bool:
+        return self.cash < 0 or any(lots < 0 for lots in self.lots)
+
+
+class Ledger:
+    def __init__(self, rules: Rules, log: EventLog, slots: int, prices: list[int]) -> None:
+        self.rules = rules
+        self.log = log
+        # The two special accounts come last, so that their negative slot numbers index them.
+        self.accounts = [Account(slot, len(prices)) for slot in [*range(slots), OUTSIDE_SELLER, BANK]]
+        self.bank = self.accounts[BANK]
+        self.customers = self.accounts[:BANK]
+        self.debtors: list[Account] = []  # The only accounts that a margin review has to look at.
+        self.marks = [price * rules.cash_per_step for price in prices]  # Cash per lot, at the last midpoint.
+        self.supply = [0] * len(prices)
+        self.exchange_cash = 0
+        self.reserves = 0
+        self.bank_losses = 0
+        self.bailed_in = 0
+
+    def endow(self, slot: int, cash: int, lots: int, asset: int = 0) -> None:
+        account = self.accounts[slot]
+        account.cash += cash
+        account.lots[asset] += lots
+        self.reserves += cash
+        self.supply[asset] += lots
+        self.log.record(events.ENDOW, asset, slot, lots=lots, cash=cash)
+
+    def equity(self, account: Account) -> int:
+        total = account.cash
+        for asset in range(len(self.marks)):
+            total += account.lots[asset] * self.marks[asset]
+        return total
+
+    def exposure(self, account: Account) -> int:
+        """The value of all positions, long and short alike."""
+        total = 0
+        for asset in range(len(self.marks)):
+            total += abs(account.lots[asset]) * self.marks[asset]
+        return total
+
+    def buying_power(self, account: Account, asset: int) -> int:
+        """The cash, own or borrowed, that a new order for `asset` may commit."""
+        if account.leverage_percent == 100 and not self.rules.short_sales:
+            return max(account.cash - account.reserved_cash, 0)
+        held = account.lots[asset] * self.marks[asset]
+        # Buying back a short is allowed however little room the cap leaves.
+        power = max(self._room(account, asset) - max(held, 0), 0) + max(-held, 0)
+        return max(power - account.reserved_cash, 0)
+
+    def sellable_lots(self, account: Account, asset: int) -> int:
+        lots = account.lots[asset] - account.reserved_lots[asset]
+        if self.rules.short_sales:
+            lots += max(self._room(account, asset) - account.reserved_cash, 0) // self.marks[asset]
+        return max(lots, 0)
+
+    def _room(self, account: Account, asset: int) -> int:
+        """The position in `asset` that the cap allows, should every resting sale of the other assets fill."""
+        room = self.equity(account) * account.leverage_percent // 100
+        for other in range(len(self.marks)):
+            if other != asset:
+                lots = account.lots[other]
+                room -= max(lots, account.reserved_lots[other] - lots) * self.marks[other]
+        return room
+
+    def reserve(self, order: Order, lots: int) -> None:
+        """Sets aside what `lots` of the order need; negative lots release it."""
+        account = self.accounts[order.slot]
+        if order.side == BUY:
+            account.reserved_cash += lots * order.reserved_per_lot
+        else:
+            account.reserved_lots[order.asset] += lots
+
+    def settle(self, order: Order, price: int, lots: int, fee: int) -> None:
+        """Books one side of a trade."""
+        account = self.accounts[order.slot]
+        account.cash -= order.side * lots * price * self.rules.cash_per_step + fee
+        position = account.lots[order.asset] + order.side * lots
+        account.lots[order.asset] = position
+        self.exchange_cash += fee
+        account.fees += fee
+        account.volume += lots
+        if account.cash < 0 or position < 0:
+            self._watch(account)
+
+    def pay_interest(self, deposit_ppb: int, loan_ppb: int, borrow_fee_ppb: int) -> None:
+        """Deposits earn from outside the market; loans and borrowed shares pay the bank."""
+        paid = 0
+        for account in self.customers:
+            if account.cash > 0:
+                interest = account.cash * deposit_ppb // BILLION
+                account.cash += interest
+                paid += interest
+        self.reserves += paid
+        self.log.record(events.INTEREST, cash=paid, detail=deposit_ppb)
+        for account in self.debtors:
+            self._charge(events.LOAN_INTEREST, account, -account.cash * loan_ppb // BILLION)
+            shorted = sum(max(-account.lots[asset], 0) * mark for asset, mark in enumerate(self.marks))
+            self._charge(events.BORROW_FEE, account, shorted * borrow_fee_ppb // BILLION)
+
+    def pay_dividend(self, asset: int, per_lot: int) -> None:
+        """Holders receive it, and short sellers pay it."""
+        for account in self.accounts:
+            amount = account.lots[asset] * per_lot
+            account.cash += amount
+            account.dividends += amount
+        self.reserves += self.supply[asset] * per_lot
+        self.log.record(events.DIVIDEND, asset, cash=self.supply[asset] * per_lot, detail=per_lot)
+
+    def seize(self, account: Account) -> None:
+        """The bank takes over a bankrupt account's debts and positions, and books the difference as a loss."""
+        loss = -self.equity(account)
+        self.bank_losses += loss
+        self.bank.cash += account.cash
+        account.cash = 0
+        for asset in range(len(self.marks)):
+            self.bank.lots[asset] += account.lots[asset]
+            account.lots[asset] = 0
+        account.frozen = True
+        self.log.record(events.BANKRUPT, 0, account.slot, cash=loss)
+
+    def bail_in(self, shortfall: int) -> None:
+        """Depositors cover the bank's shortfall in proportion to their deposits, as far as those reach."""
+        depositors = [account for account in self.customers if account.cash > 0]
+        deposits = sum(account.cash for account in depositors)
+        for account in depositors:
+            share = min(-(-shortfall * account.cash // deposits), account.cash)
+            self.bailed_in += share
+            self._charge(events.BAIL_IN, account, share)
+
+    def _charge(self, kind: int, account: Account, amount: int) -> None:
+        if amount > 0:
+            account.cash -= amount
+            self.bank.cash += amount
+            self.log.record(kind, 0, account.slot, cash=amount)
+
+    def _watch(self, account: Account) -> None:
+        if not account.watched and account.slot != BANK:
+            account.watched = True
+            self.debtors.append(account)

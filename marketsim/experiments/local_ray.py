@@ -1,0 +1,45 @@
+"""A Ray instance of this launch's own, which neither listens on nor contacts anything but loopback."""
+
+import logging
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_MAX_TEMP_PATH = 39  # Ray adds up to 68 bytes to it, and a socket's path may have 107.
+
+
+@contextmanager
+def local_ray(workers: int) -> Iterator[None]:
+    # Ray reads some of these at import, and its processes inherit them all.
+    os.environ.update(
+        RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # On Linux too, this makes the node's address loopback.
+        RAY_USAGE_STATS_ENABLED="0",
+        RAY_USAGE_STATS_REPORT_URL="",
+        RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",  # Under `uv run`, Ray would upload the folder, .env and all.
+        RAY_AUTH_MODE="token",
+        RAY_AUTH_TOKEN=secrets.token_hex(32),
+    )
+    import ray
+    from ray._private.node import Node
+
+    # The API server asks three clouds' metadata services who we are, whatever the settings. Nothing here needs it.
+    assert callable(Node.start_api_server)
+    Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
+
+    folder = tempfile.mkdtemp(prefix="ms-", dir=None if len(tempfile.gettempdir()) + 12 <= _MAX_TEMP_PATH else "/tmp")
+    try:
+        ray.init(
+            address="local",
+            include_dashboard=False,
+            num_cpus=workers,
+            object_store_memory=200 * 2**20,
+            logging_level=logging.ERROR,
+            _temp_dir=folder,
+        )
+        yield
+    finally:
+        ray.shutdown()
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,49 @@
+"""Nested settings, addressed by dotted keys."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from marketsim.errors import InputError
+
+ABSENT = object()
+
+
+def merged(base: Any, patch: Any, key: str = "") -> Any:
+    """`patch` on top of `base`, neither changed. Its keys may be dotted, and may index a list."""
+    if not isinstance(patch, dict):
+        return patch
+    result = base.copy() if isinstance(base, dict | list) else {}
+    for name, value in patch.items():
+        head, dot, rest = str(name).partition(".")
+        inner, where = {rest: value} if dot else value, f"{key}.{head}".removeprefix(".")
+        if isinstance(result, dict):
+            result[head] = merged(result.get(head), inner, where)
+        elif head.isdecimal() and int(head) < len(result):
+            result[int(head)] = merged(result[int(head)], inner, where)
+        else:
+            raise InputError(f"{key} is a list of {len(result)}, as in [{{...}}, {{...}}], so it has no {head}")
+    return result
+
+
+def lookup(tree: Any, key: str) -> Any:
+    for step in key.split("."):
+        if isinstance(tree, list) and step.isdecimal() and int(step) < len(tree):
+            tree = tree[int(step)]
+        elif isinstance(tree, dict) and step in tree:
+            tree = tree[step]
+        else:
+            return ABSENT
+    return tree
+
+
+def leaves(tree: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """A list counts as one value."""
+    if not isinstance(tree, dict):
+        yield key, tree
+        return
+    for name, value in tree.items():
+        yield from leaves(value, f"{key}.{name}".removeprefix("."))
+
+
+def within(key: str, parent: str) -> bool:
+    return key == parent or key.startswith(f"{parent}.")

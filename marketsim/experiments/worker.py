@@ -1,0 +1,67 @@
+"""The Ray task: keeps a batch of runs in flight, and hands back each as the bytes of its folder."""
+
+import sys
+import time
+import traceback
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import ray
+
+from marketsim.errors import UnfinishedError
+from marketsim.experiments.finishing import finish
+from marketsim.experiments.identity import cell_identity, code_fingerprint
+from marketsim.experiments.plan import Job
+from marketsim.llm.messages import Answer
+from marketsim.simulation.run import Simulation
+from marketsim.store.runs import run_files
+
+MAX_LIVE_RUNS = 128
+
+
+@dataclass(frozen=True)
+class Result:
+    job: int
+    files: dict[str, bytes] | None = None
+    cause: str | None = None  # Why there are no files.
+
+
+def run_batch(jobs: list[Job], gateway: Any, search_path: Sequence[str]) -> Iterator[Result]:
+    sys.path.extend(folder for folder in search_path if folder not in sys.path)
+    queue = deque(jobs)
+    waiting: dict[Any, tuple[Job, Simulation, float]] = {}
+    while queue or waiting:
+        answers: list[Answer] | None = None
+        try:
+            if queue and len(waiting) < MAX_LIVE_RUNS:
+                job, started = queue.popleft(), time.monotonic()
+                if cell_identity(job.config) != job.identity:
+                    raise UnfinishedError("the code was edited while the launch was starting")
+                simulation = Simulation(job.config, job.seed)
+            else:
+                (reply,), _ = ray.wait(list(waiting))
+                job, simulation, started = waiting.pop(reply)
+                answers = ray.get(reply)
+            if requests := simulation.advance(answers):
+                waiting[gateway.answer.remote(job.config.provider, requests, job.number)] = job, simulation, started
+            else:
+                yield Result(job.number, _files(job, simulation, time.monotonic() - started))
+        except Exception as error:
+            yield Result(job.number, cause=_cause(error))
+
+
+def _files(job: Job, simulation: Simulation, seconds: float) -> dict[str, bytes]:
+    facts = {"study": job.study, "cell": job.cell, "identity": job.identity, "wall_s": round(seconds, 3)}
+    run = finish(simulation, with_events=job.with_events, **facts, code_fingerprint=code_fingerprint(job.config))
+    return run_files(run, job.config.model_dump(mode="json"))
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ray.exceptions.RayActorError):
+        return "the gateway's process died"
+    if isinstance(error, UnfinishedError):
+        return str(getattr(error, "cause", error))  # Ray wraps an actor's error in its traceback.
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({last.filename}, line {last.lineno})"

@@ -1,0 +1,77 @@
+"""Stored answers. Nothing is evicted, overwritten or unpickled."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import diskcache
+
+from marketsim.errors import InputError
+from marketsim.gateway.call import Call
+from marketsim.llm.messages import Answer, Usage
+from marketsim.store.files import require_format
+
+FORMAT_VERSION = 1
+_VERSION_KEY = "format_version"
+
+
+class TextOnlyDisk(diskcache.Disk):  # type: ignore[misc]
+    """diskcache unpickles whatever a row tells it to, and that would run code from whoever wrote the row."""
+
+    def get(self, key: Any, raw: bool) -> Any:
+        if not raw:
+            raise InputError(f"the cache in {self._directory} holds a pickled key, which marketsim never writes")
+        return key
+
+    def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Any:
+        if mode != diskcache.core.MODE_RAW:
+            raise InputError(f"the cache in {self._directory} holds a pickled value, which marketsim never writes")
+        return value
+
+    def remove(self, file_path: str) -> None:
+        """No value lives in a file, so a row that names one names somebody else's."""
+
+
+class ResponseCache:
+    def __init__(self, folder: Path) -> None:
+        self._entries = diskcache.Cache(
+            str(folder),
+            disk=TextOnlyDisk,
+            eviction_policy="none",
+            cull_limit=0,
+            disk_min_file_size=2**30,
+            sqlite_synchronous=2,
+        )
+        self._entries.add(_VERSION_KEY, FORMAT_VERSION, retry=True)
+        require_format(self._entries[_VERSION_KEY], FORMAT_VERSION, folder)
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / "cache.db").exists()
+
+    def get(self, key: str) -> Answer | None:
+        if (entry := self.entry(key)) is None:
+            return None
+        stored = entry["answer"]
+        return Answer(**{**stored, "usage": Usage(**stored["usage"])}, cache_key=key, cached_hit=True)
+
+    def store(self, call: Call, answer: Answer) -> None:
+        kept = {name: getattr(answer, name) for name in ("text", "stop", "model", "request_id", "cost_usd")}
+        stored_at = datetime.now(UTC).isoformat(timespec="seconds")
+        self.add(call.key, {**call.identity, "answer": {**kept, "usage": asdict(answer.usage)}, "stored_at": stored_at})
+
+    def entry(self, key: str) -> dict[str, Any] | None:
+        text = self._entries.get(key, retry=True)
+        return None if text is None else dict(json.loads(text))
+
+    def add(self, key: str, entry: dict[str, Any]) -> None:
+        self._entries.add(key, json.dumps(entry), retry=True)
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key in self._entries if key != _VERSION_KEY)
+
+    def close(self) -> None:
+        self._entries.close()

@@ -1,0 +1,31 @@
+"""API keys, which go to their provider's client and nowhere else."""
+
+import os
+
+from dotenv import dotenv_values
+
+from marketsim.config.llm import RemoteProvider
+from marketsim.errors import InputError
+from marketsim.gateway.providers import ADAPTERS
+from marketsim.store.workspace import Workspace
+
+
+def api_key(provider: RemoteProvider, workspace: Workspace) -> str:
+    variable = ADAPTERS[provider.name].key_variable
+    if variable is None:
+        return "no-key"  # Given none at all, the SDK would send the user's OPENAI_API_KEY.
+    key, source = os.environ.get(variable, "").strip(), "the environment"
+    if not key:
+        source = str(workspace.root / ".env")
+        try:
+            key = (dotenv_values(source, encoding="utf-8-sig", interpolate=False).get(variable) or "").strip()
+        except UnicodeDecodeError:
+            raise InputError(f"{source} is not UTF-8 text; save it as UTF-8") from None
+    if not key:
+        raise InputError(
+            f"provider={provider.name} needs {variable}; set it in the environment or in {source}, "
+            "or try the design for free with provider=mock"
+        )
+    if not (key.isascii() and key.isprintable()) or " " in key:
+        raise InputError(f"{variable} in {source} holds a space, a curly quote or another character that no key has")
+    return key

@@ -1,0 +1,131 @@
+"""The durable record of what has been spent, or may have been."""
+
+import json
+import sqlite3
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from marketsim.config.llm import RemoteProvider, answer_settings
+from marketsim.gateway.call import Call
+from marketsim.gateway.prices import PICO
+from marketsim.hashing import digest
+from marketsim.llm.messages import Answer
+from marketsim.store.files import require_format
+
+FORMAT_VERSION = 1
+
+# `charged` starts as the reservation, so an attempt that is never settled stays counted.
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY, started_at TEXT, provider TEXT, model TEXT, settings TEXT, cache_key TEXT,
+    request_bytes INTEGER, reserved INTEGER, charged INTEGER, outcome TEXT, input_tokens INTEGER, output_tokens INTEGER
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+def settings_key(provider: RemoteProvider) -> str:
+    return digest(answer_settings(provider))[:16]
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Totals over the answers that one model gave under the same settings."""
+
+    answers: int = 0
+    request_bytes: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass
+class Spending:
+    charged: int = 0  # Picodollars.
+    measured: dict[str, Measured] = field(default_factory=dict)  # By settings_key.
+
+
+def read_spending(folder: Path) -> Spending:
+    """Needs no lock, and creates nothing."""
+    if not (folder / "ledger.db").exists():
+        return Spending()
+    with closing(sqlite3.connect(folder / "ledger.db")) as database:
+        return _spending(database, folder) if _version(database) else Spending()
+
+
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _spending(database: sqlite3.Connection, folder: Path) -> Spending:
+    require_format(_version(database), FORMAT_VERSION, folder / "ledger.db")
+    (charged,) = database.execute("SELECT coalesce(sum(charged), 0) FROM attempts").fetchone()
+    totals = database.execute(
+        "SELECT settings, count(*), sum(request_bytes), sum(input_tokens), sum(output_tokens) FROM attempts "
+        "WHERE input_tokens IS NOT NULL GROUP BY settings"
+    )
+    return Spending(charged, {settings: Measured(*sums) for settings, *sums in totals})
+
+
+class SpendLedger:
+    """Also writes the audit log. Only the holder of the workspace's spend lock may open it."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._database = sqlite3.connect(folder / "ledger.db", isolation_level=None, timeout=60)
+        self._database.execute("PRAGMA journal_mode = WAL")
+        self._database.execute("PRAGMA synchronous = FULL")
+        if not _version(self._database):
+            self._database.executescript(_SCHEMA)
+        self.spending = _spending(self._database, folder)
+        self._audit = (folder / "audit.jsonl").open("ab", buffering=0)
+        for attempt, reserved in self._database.execute(
+            "SELECT id, reserved FROM attempts WHERE outcome IS NULL"
+        ).fetchall():
+            self.settle(attempt, reserved, "lost", error="the process ended while this was in flight")
+
+    def reserve(self, call: Call, amount: int) -> int:
+        """Returns the attempt's number, once the amount is on disk."""
+        provider, now = call.provider, datetime.now(UTC).isoformat(timespec="milliseconds")
+        (attempt,) = self._database.execute(
+            "INSERT INTO attempts (started_at, provider, model, settings, cache_key, request_bytes, reserved, charged) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+            (now, provider.name, provider.model, settings_key(provider), call.key, call.size, amount, amount),
+        ).fetchall()[0]
+        self.spending.charged += amount
+        return int(attempt)
+
+    def settle(self, attempt: int, charged: int, outcome: str, answer: Answer | None = None, **details: Any) -> None:
+        usage = answer.usage if answer and answer.usage.total else None
+        tokens = (usage.total - usage.output, usage.output) if usage else (None, None)
+        started_at, provider, model, settings, key, size, reserved = self._database.execute(
+            "UPDATE attempts SET charged = ?, outcome = ?, input_tokens = ?, output_tokens = ? WHERE id = ? "
+            "RETURNING started_at, provider, model, settings, cache_key, request_bytes, reserved",
+            (charged, outcome, *tokens, attempt),
+        ).fetchall()[0]
+        self.spending.charged += charged - reserved
+        if usage:
+            before = self.spending.measured.get(settings, Measured())
+            self.spending.measured[settings] = Measured(
+                before.answers + 1,
+                before.request_bytes + size,
+                before.input_tokens + usage.total - usage.output,
+                before.output_tokens + usage.output,
+            )
+        row = {
+            "format_version": FORMAT_VERSION, "attempt": attempt, "started_at": started_at, "provider": provider,
+            "model": model, "cache_key": key, "outcome": outcome, "reserved_usd": reserved / PICO,
+            "charged_usd": charged / PICO, **details,
+        }  # fmt: skip
+        if answer:
+            row |= {"returned_model": answer.model, "request_id": answer.request_id, "stop": answer.stop}
+            row |= {"usage": asdict(answer.usage), "latency_s": answer.latency_s}
+        self._audit.write(json.dumps(row).encode() + b"\n")
+
+    def close(self) -> None:
+        self._audit.close()
+        self._database.close()

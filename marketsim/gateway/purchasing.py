@@ -1,0 +1,95 @@
+"""The part of the gateway that spends. One exists at a time for a `results/`, which is what keeps its ceiling."""
+
+import asyncio
+from contextlib import ExitStack
+
+from marketsim.config.study import GatewaySettings
+from marketsim.errors import UnfinishedError
+from marketsim.gateway.cache import ResponseCache
+from marketsim.gateway.call import Call
+from marketsim.gateway.ceiling import Ceiling
+from marketsim.gateway.ledger import Spending, SpendLedger, settings_key
+from marketsim.gateway.line import FatalError, Line
+from marketsim.gateway.probation import Probation
+from marketsim.llm.messages import Answer
+from marketsim.store.workspace import Workspace
+
+SPEND_LOCK = ("spend", "another launch is calling a model")
+
+
+class Purchasing:
+    def __init__(
+        self, workspace: Workspace, settings: GatewaySettings, keys: dict[str, str], cache: ResponseCache
+    ) -> None:
+        self.stopped: str | None = None
+        self._settings = settings
+        self._keys = keys
+        self._cache = cache
+        self._held = ExitStack()
+        self._held.enter_context(workspace.lock(*SPEND_LOCK))
+        self._ledger = SpendLedger(workspace.spend)
+        self._ceiling = Ceiling(self._ledger, settings.ceiling_usd)
+        self._slots = asyncio.Semaphore(settings.concurrency)
+        self._lines: dict[tuple[str, str, str | None], Line] = {}
+        self._probations: dict[str, Probation] = {}
+        self._tasks: set[asyncio.Task[Answer]] = set()
+        self._sending: set[asyncio.Task[Answer]] = set()
+
+    @property
+    def spending(self) -> Spending:
+        return Spending(self._ceiling.settled, self._ledger.spending.measured)
+
+    def start(self, call: Call) -> asyncio.Task[Answer]:
+        if self.stopped:
+            raise UnfinishedError(self.stopped)
+        task = asyncio.create_task(self._buy(call))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def stop(self, cause: str) -> None:
+        """Calls that are waiting end now. Those that are out may finish, so that their answers are stored."""
+        self.stopped = self.stopped or cause
+        for task in self._tasks - self._sending - {asyncio.current_task()}:
+            task.cancel()
+
+    async def close(self) -> None:
+        self.stop("the launch was stopped")
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        for line in self._lines.values():
+            await line.close()
+        self._ledger.close()
+        self._held.close()
+
+    async def _buy(self, call: Call) -> Answer:
+        provider, task = call.provider, asyncio.current_task()
+        assert task is not None
+
+        def sending(out: bool) -> None:
+            (self._sending.add if out else self._sending.discard)(task)
+            if self.stopped and not out:
+                asyncio.get_running_loop().call_soon(task.cancel)  # Ends a retry; too late to touch an answer.
+
+        if (settings := settings_key(provider)) not in self._probations:
+            self._probations[settings] = Probation(provider, self._settings.min_valid_rate)
+        probation = self._probations[settings]
+        await probation.admit()
+        try:
+            async with self._slots:
+                answer = await self._line(call).buy(call, sending)
+        except Exception as error:
+            # Anything unforeseen, such as a full disk, would strike every further purchase too.
+            if isinstance(error, FatalError) or not isinstance(error, UnfinishedError):
+                self.stop(str(error) if isinstance(error, FatalError) else f"the gateway failed: {error!r}")
+            probation.report(None)
+            raise
+        if cause := probation.report(call.request.judge(answer)):
+            self.stop(cause)
+        return answer
+
+    def _line(self, call: Call) -> Line:
+        provider = call.provider
+        name = (provider.name, provider.base_url, provider.model)
+        if name not in self._lines:
+            self._lines[name] = Line(provider, self._keys[provider.name], self._settings, self._ceiling, self._cache)
+        return self._lines[name]

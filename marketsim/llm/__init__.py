@@ -1,0 +1,1 @@
+"""Traders that ask a model, and the matched controls that stand in for it. No I/O."""

@@ -1,0 +1,120 @@
+"""The occupant of a replaced slot: a model, or a matched control at the same cadence and limits."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+
+from marketsim.config.run import RunConfig
+from marketsim.exchange.orders import BUY, SELL
+from marketsim.llm import rules
+from marketsim.llm.briefing import AssetView, Briefing, Recollection, features_of, limits_of
+from marketsim.llm.decision import HOLD, Decision
+from marketsim.llm.messages import Answer, Draw, Features, Request
+from marketsim.llm.prompts import Prompter
+from marketsim.llm.validation import Limits, Verdict, judge
+from marketsim.streams import Stream
+from marketsim.traders.base import Trader
+from marketsim.traders.intents import Intent, cancel, limit, market_order
+from marketsim.traders.observation import Observation
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What a trader sees at one decision, with an entry per asset."""
+
+    markets: list[Observation]
+    features: tuple[Features, ...]
+    limits: tuple[Limits, ...]
+
+
+@dataclass(frozen=True)
+class DecisionRecord:
+    tick: int
+    slot: int
+    persona: str | None
+    verdict: Verdict
+    answer: Answer | None
+    prompt_hash: str | None
+    features: Features
+    mid: float
+
+
+class ReplacedTrader:
+    def __init__(
+        self, config: RunConfig, prompter: Prompter, seed: int, slot: int, persona: str | None, former: list[Trader]
+    ) -> None:
+        self.slot = slot
+        self.persona = persona
+        self._llm = config.llm
+        self._prompter = prompter
+        self._seed = seed
+        self._former = former
+        self._random = Stream(seed, "matched control")
+        self._memory: deque[Recollection] = deque(maxlen=config.llm.memory)
+        self._lots_before = 0
+
+    def look(self, markets: list[Observation]) -> Turn:
+        if self._memory and (last := self._memory[-1]).action == "order":
+            change = markets[last.asset].lots - self._lots_before
+            filled = min(max(change if last.side == "buy" else -change, 0), last.quantity or 0)
+            self._memory[-1] = replace(last, filled_lots=filled)
+        limits = tuple(limits_of(market, self._prompter.rules) for market in markets)
+        return Turn(markets, tuple(map(features_of, markets)), limits)
+
+    def request(self, turn: Turn) -> Request:
+        assert self.persona is not None
+        first = turn.markets[0]
+        assets = tuple(map(AssetView.of, turn.markets, turn.limits))
+        user = self._prompter.user(Briefing(first.tick, first.cash, first.wealth, assets, tuple(self._memory)))
+        draw = Draw(self._seed, self.slot, first.tick, self._llm.replicate)
+        return Request(
+            self._prompter.systems[self.persona], user, self._prompter.schema, draw, turn.features, turn.limits
+        )
+
+    def follow_rule(self, turn: Turn) -> Verdict:
+        random = self._random.at(self.slot, turn.markets[0].tick)
+        match self._llm.policy:
+            case "value_rule":
+                decision = rules.value_rule(turn.features, turn.limits, random)
+            case "zero_intelligence":
+                decision = rules.zero_intelligence(turn.limits, random)
+            case "original":
+                intents = []
+                for trader, market in zip(self._former, turn.markets, strict=True):
+                    trader.random.at(self.slot, market.tick)
+                    intents.append(trader.decide(market))
+                decision = rules.original(intents, turn.limits, random)
+            case _:
+                decision = HOLD
+        return judge(decision, turn.limits)
+
+    def act(self, turn: Turn, verdict: Verdict, ttl_ticks: int) -> list[tuple[int, Intent]]:
+        """The intents, each with its asset. An invalid answer is a hold."""
+        decision = verdict.decision if verdict.decision and not verdict.cause else HOLD
+        self._remember(turn, decision)
+        if decision.action == "cancel":
+            return [(market.asset, cancel()) for market in turn.markets]
+        if decision.action == "hold":
+            return []
+        side, lots = BUY if decision.side == "buy" else SELL, decision.quantity or 0
+        if decision.order_type == "market":
+            return [(decision.asset or 0, market_order(side, lots))]
+        return [(decision.asset or 0, limit(side, lots, decision.limit_price or 0, ttl_ticks))]
+
+    def _remember(self, turn: Turn, decision: Decision) -> None:
+        order = decision if decision.action == "order" else HOLD
+        market = turn.markets[order.asset or 0]
+        price = order.limit_price if order.order_type == "limit" else None
+        self._lots_before = market.lots
+        self._memory.append(
+            Recollection(
+                market.tick,
+                decision.action,
+                market.asset,
+                order.side,
+                order.order_type,
+                order.quantity,
+                price,
+                market.mid,
+                0,
+            )
+        )

@@ -1,0 +1,40 @@
+"""Who gained."""
+
+import numpy as np
+import pandas as pd
+
+from marketsim.outcomes.series import Floats, Outcomes
+
+
+def wealth_outcomes(agents: pd.DataFrame) -> Outcomes:
+    policy, excess = agents["policy"].to_numpy(), excess_returns(agents)
+    by_policy = {f"excess_return_{name}": float(excess[policy == name].mean()) for name in sorted(set(policy))}
+    replaced = agents["replaced_type"].notna().to_numpy()
+    return {
+        "gini": gini(agents["final_wealth"].to_numpy()),
+        **by_policy,
+        "excess_return_replaced": float(excess[replaced].mean()) if replaced.any() else None,
+    }
+
+
+def twin_excess_return(agents: pd.DataFrame, control: pd.DataFrame) -> float | None:
+    """How much better the replaced slots did than the same slots of the same seed in the control."""
+    replaced = agents["replaced_type"].notna().to_numpy()
+    if not replaced.any() or not agents[["stratum", "initial_wealth"]].equals(control[["stratum", "initial_wealth"]]):
+        return None
+    return float((excess_returns(agents) - excess_returns(control))[replaced].mean())
+
+
+def excess_returns(agents: pd.DataFrame) -> Floats:
+    """Each slot's return, less that of holding its endowment in the same run."""
+    final, holding, initial = (agents[f"{kind}_wealth"].to_numpy() for kind in ("final", "holding", "initial"))
+    excess: Floats = (final - holding) / initial
+    return excess
+
+
+def gini(wealth: Floats) -> float | None:
+    ranked = np.sort(np.maximum(wealth, 0))
+    if not ranked.any():
+        return None
+    count = len(ranked)
+    return float(((2 * np.arange(count) - count + 1) * ranked).sum() / (count * ranked.sum()))

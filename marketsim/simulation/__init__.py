@@ -1,0 +1,1 @@
+"""One run: its population, its tick loop and its frames. No I/O."""

@@ -1,0 +1,115 @@
+"""The trading floor: wakes traders, shows them the market, and carries their orders to the exchange."""
+
+import math
+from typing import Any, Final
+
+from marketsim.economy.news import Economy
+from marketsim.economy.signals import PrivateSignal
+from marketsim.exchange.engine import Exchange
+from marketsim.streams import Stream
+from marketsim.traders.intents import Intent
+from marketsim.traders.observation import Observation, PublicRecord
+
+TICK_COLUMNS: Final = (
+    "double_mid", "bid", "ask", "dividend", "volume", "bid_depth5", "ask_depth5", "halted", "margin_calls",
+    "bankruptcies",
+)  # fmt: skip
+
+
+class Seat:
+    """One slot's place in the market for one asset."""
+
+    def __init__(
+        self, slot: int, asset: int, trader: Any, activity: float, latency_ticks: int, signal: PrivateSignal
+    ) -> None:
+        self.slot = slot
+        self.asset = asset
+        self.trader = trader
+        self.random: Stream = trader.random
+        self.activity = activity
+        self.latency_ticks = latency_ticks
+        self.signal = signal
+        self.away_until = 0
+
+
+class Floor:
+    def __init__(self, exchange: Exchange, economies: list[Economy], price_step: float, ticks: int, seed: int) -> None:
+        self.exchange = exchange
+        self.rows: list[int] = []  # TICK_COLUMNS, for each tick and asset.
+        self._economies = economies
+        self._price_step = price_step
+        self._public = [PublicRecord(venue.asset, price_step, venue.quote) for venue in exchange.venues]
+        self._values = [0.0 for _ in economies]
+        self._dividends = [0 for _ in economies]
+        self._calendar: list[list[Seat]] = [[] for _ in range(ticks)]
+        self._waking = [Stream(seed, f"waking {venue.asset}") for venue in exchange.venues]
+
+    def schedule(self, seat: Seat, after_tick: int) -> None:
+        """Books the seat's next turn. The wait is geometric, so an idle trader costs nothing."""
+        if seat.activity <= 0.0:
+            return
+        wait = 0.0
+        if seat.activity < 1.0:
+            wait = self._waking[seat.asset].at(seat.slot, after_tick).exponential() / -math.log1p(-seat.activity)
+        if wait < float(len(self._calendar) - after_tick - 1):
+            self._calendar[after_tick + 1 + int(wait)].append(seat)
+
+    def pay_dividends(self, tick: int) -> None:
+        ledger = self.exchange.ledger
+        cash_per_currency = float(ledger.rules.cash_per_step) / self._price_step
+        for asset, economy in enumerate(self._economies):
+            self._dividends[asset] = int(economy.dividend[tick] * cash_per_currency + 0.5)
+            ledger.pay_dividend(asset, self._dividends[asset])
+            public = self._public[asset]
+            public.last_dividend = float(self._dividends[asset]) / cash_per_currency
+            public.last_price = max(public.last_price - public.last_dividend, self._price_step)
+
+    def publish_news(self, tick: int) -> None:
+        for asset, economy in enumerate(self._economies):
+            self._values[asset] = economy.value[tick]
+            public = self._public[asset]
+            public.tick = tick
+            public.halted = self.exchange.venues[asset].halted
+            public.public_value = economy.public_value[tick]
+            public.news_estimate = economy.news_estimate[tick]
+            told, headlines = public.headlines, economy.headlines
+            while len(told) < len(headlines) and headlines[len(told)].tick <= tick:
+                told.append(headlines[len(told)])
+
+    def wake(self, tick: int) -> None:
+        accounts = self.exchange.ledger.accounts
+        for seat in self._calendar[tick]:
+            if accounts[seat.slot].frozen:
+                continue
+            self.schedule(seat, tick)
+            if tick >= seat.away_until:
+                seat.random.at(seat.slot, tick)
+                intents = seat.trader.decide(self.observe(seat))
+                if not isinstance(intents, list):
+                    raise TypeError(f"{type(seat.trader).__name__}.decide must return a list of intents")
+                for intent in intents:
+                    self.send(seat, intent)
+        self._calendar[tick] = []
+
+    def observe(self, seat: Seat) -> Observation:
+        public, ledger = self._public[seat.asset], self.exchange.ledger
+        signal = seat.signal.read(self._values[seat.asset], public.tick)
+        return Observation(public, ledger, ledger.accounts[seat.slot], signal, seat.signal.error_bp)
+
+    def send(self, seat: Seat, intent: Intent) -> None:
+        self.exchange.submit(seat.slot, intent.to_order(seat.asset, self._price_step), seat.latency_ticks)
+
+    def close_tick(self) -> None:
+        exchange = self.exchange
+        exchange.close_tick()
+        for venue in exchange.venues:
+            quote, public, dividend = venue.quote, self._public[venue.asset], self._dividends[venue.asset]
+            public.close_tick(quote, public.last_dividend if dividend else 0.0)
+            if venue.volume:
+                public.last_price = float(venue.last_price) * self._price_step
+            self._dividends[venue.asset] = 0
+            first = venue.asset == 0  # Margin belongs to accounts, so it is counted once.
+            self.rows += [
+                quote.double_mid, quote.bid, quote.ask, dividend, venue.volume, quote.bid_depth, quote.ask_depth,
+                int(venue.halted), exchange.margin.calls if first else 0, exchange.margin.bankruptcies if first else 0,
+            ]  # fmt: skip

@@ -1,0 +1,68 @@
+"""From settings to an exchange with funded accounts, and seats for its traders."""
+
+from marketsim.config.market import Market
+from marketsim.config.run import RunConfig
+from marketsim.economy.signals import PrivateSignal
+from marketsim.exchange.engine import Exchange
+from marketsim.exchange.orders import BANK, BILLION, MILLION, Rules
+from marketsim.simulation.floor import Seat
+from marketsim.simulation.population import Slot
+from marketsim.streams import Stream
+from marketsim.traders.loading import trader_factory
+
+CASH_PER_STEP = 10_000
+
+
+def initial_price(market: Market) -> int:
+    return round(market.value.initial / market.price_step)
+
+
+def open_exchange(market: Market, slots: list[Slot], seed: int) -> Exchange:
+    rules = Rules(
+        cash_per_step=CASH_PER_STEP,
+        taker_fee_ppm=round(market.fees.taker_bp * 100),
+        maker_fee_ppm=round(market.fees.maker_bp * 100),
+        auction_every_ticks=market.auction.every_ticks if market.mechanism == "auction" else 0,
+        auction_collar_ppm=round(market.auction.collar * MILLION),
+        band_ppm=round((market.halts.band or 0) * MILLION),
+        band_window_ticks=market.halts.window_ticks,
+        halt_ticks=market.halts.duration_ticks,
+        short_sales=market.credit.short_sales,
+        maintenance_ppm=round(market.credit.maintenance * MILLION),
+        grace_ticks=market.credit.grace_ticks,
+    )
+    price = initial_price(market)
+    exchange = Exchange(rules, len(slots), [price] * market.assets, seed)
+    ledger = exchange.ledger
+    for slot in slots:
+        ledger.accounts[slot.number].leverage_percent = round(slot.leverage * 100)
+        for asset in range(market.assets):
+            ledger.endow(slot.number, slot.lots * price * CASH_PER_STEP, slot.lots, asset)
+    ledger.endow(BANK, round(2 * ledger.reserves * market.credit.bank_equity), 0)
+    return exchange
+
+
+def period_rates_ppb(market: Market) -> tuple[int, int, int]:
+    """On deposits, on loans, and on borrowed shares."""
+    credit, interest = market.credit, market.interest_per_tick
+    deposit, loan, borrow = (
+        round(market.period_rate(per_tick) * BILLION)
+        for per_tick in (interest, interest + credit.loan_spread_per_tick, credit.borrow_fee_per_tick)
+    )
+    return deposit, loan, borrow
+
+
+def build_seats(config: RunConfig, slots: list[Slot], seed: int) -> list[list[Seat]]:
+    """By slot, then by asset."""
+    population = config.population
+    factories = {name: trader_factory(kind) for name, kind in population.types.items()}
+    seats: list[list[Seat]] = [[] for _ in slots]
+    for asset in range(config.market.assets):
+        choices, errors = Stream(seed, f"choices {asset}"), Stream(seed, f"signals {asset}")
+        for slot in slots:
+            trader = factories[slot.type]()
+            trader.random, trader.style, trader.endowment_lots = choices, slot.style, slot.lots
+            signal = PrivateSignal(errors, slot.number, slot.signal_error_bp, population.signal_persistence_ticks)
+            activity = population.types[slot.type].activity * population.activity
+            seats[slot.number].append(Seat(slot.number, asset, trader, activity, slot.latency_ticks, signal))
+    return seats

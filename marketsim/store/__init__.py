@@ -1,0 +1,1 @@
+"""Run folders, manifests and the files of a study."""

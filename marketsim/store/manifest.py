@@ -1,0 +1,109 @@
+"""What a run records about how it came to be."""
+
+import functools
+import json
+import math
+import platform
+import subprocess
+import uuid
+from datetime import UTC, datetime
+from importlib import metadata
+from typing import Any
+
+from marketsim.compiled import COMPILED, PACKAGE
+from marketsim.config.llm import HostedProvider
+from marketsim.config.run import RunConfig
+from marketsim.hashing import digest
+from marketsim.outcomes import Outcomes, outcomes_version
+from marketsim.simulation.tables import Frames
+from marketsim.store.runs import FORMAT_VERSION
+
+_PACKAGES = ("marketsim", "numpy", "pandas", "pyarrow", "pydantic", "jinja2", "ray", "openai", "genai-prices")
+_STREAMS = (
+    "value", "jumps", "dividends", "news", "signals", "types", "slots", "replacement", "personas", "waking", "choices",
+    "arrival", "withdrawal", "matched control", "mock", "herd",
+)  # fmt: skip
+
+
+def treatment_labels(config: RunConfig) -> dict[str, Any]:
+    """The settings by which runs are most often told apart; None where one does not apply."""
+    model, shock = config.calls_model, config.first_shock
+    return {
+        "llm_share": config.llm.share,
+        "llm_policy": config.llm.policy if config.replaced_count else None,
+        "llm_memory": config.llm.memory if model else None,
+        "provider": config.provider.name if model else None,
+        "model": config.provider.model if model else None,
+        "prompt": config.prompt.name if model else None,
+        "mechanism": config.market.mechanism,
+        "shock": shock.kind if shock else None,
+        "shock_size": shock.size if shock else None,
+    }
+
+
+def build_manifest(config: RunConfig, seed: int, frames: Frames, outcomes: Outcomes, **facts: Any) -> dict[str, Any]:
+    provider, model = config.provider, config.calls_model
+    replaced = frames.agents["replaced_type"].notna().to_numpy()
+    return {
+        "format_version": FORMAT_VERSION,
+        "run_id": uuid.uuid4().hex,
+        "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "seed": seed,
+        **facts,
+        "config_hash": digest(config.result_settings())[:16],
+        "outcomes_version": outcomes_version(),
+        **provenance(),
+        "compiled": COMPILED,
+        "streams": _STREAMS,
+        "labels": treatment_labels(config),
+        "realised_share": {
+            "traders": float(replaced.mean()),
+            "orders": _share(frames.agents["orders"].to_numpy(), replaced),
+            "volume": _share(frames.agents["volume"].to_numpy(), replaced),
+        },
+        "providers": [provider.name] if model else [],
+        "prompt_version": config.prompt.version if model else None,
+        "price_assumptions": (
+            {str(provider.model): provider.prices.model_dump()}
+            if model and isinstance(provider, HostedProvider)
+            else {}
+        ),
+        "llm_usage": _usage_by_model(frames) if model else {},
+        "llm_valid_rate": outcomes["llm_valid_rate"],
+        "shocks": [shock.model_dump() for shock in config.shocks],
+        "counts": {name: outcomes[name] for name in ("orders", "trades", "halts", "bankruptcies")},
+        "flags": ["no_trades"] if outcomes["no_trades"] else [],
+        "final_conservation_ok": True,  # A simulation that fails the check raises, and leaves no run.
+    }
+
+
+@functools.cache
+def provenance() -> dict[str, Any]:
+    packages = {"python": platform.python_version(), **{name: metadata.version(name) for name in _PACKAGES}}
+    return {"git_revision": _git_revision(), "packages": packages}
+
+
+def _git_revision() -> str | None:
+    """Of the checkout that is running, or of the commit that pip installed; a wheel has none."""
+    if (PACKAGE.parent / ".git").exists():
+        command = ["git", "-C", str(PACKAGE.parent), "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip() or None
+    source = json.loads(metadata.distribution("marketsim").read_text("direct_url.json") or "{}")
+    revision: str | None = source.get("vcs_info", {}).get("commit_id")
+    return revision
+
+
+def _share(amounts: Any, replaced: Any) -> float | None:
+    return float(amounts[replaced].sum() / amounts.sum()) if amounts.any() else None
+
+
+def _usage_by_model(frames: Frames) -> dict[str, Any]:
+    return {
+        str(model): {
+            "calls": len(rows),
+            "cached_hits": int(rows["cached_hit"].sum()),
+            **{column: int(rows[column].sum()) for column in rows.columns if column.endswith("_tokens")},
+            **{column: math.fsum(rows[column]) for column in ("cost_usd", "billed_usd")},
+        }
+        for model, rows in frames.decisions.groupby("model")
+    }

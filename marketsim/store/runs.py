@@ -1,0 +1,94 @@
+"""One run, in memory and as a folder."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from marketsim.outcomes import Outcomes, outcomes_version
+from marketsim.simulation.tables import Frames
+from marketsim.store.files import json_bytes, parquet_bytes, require_format, write_whole
+
+FORMAT_VERSION = 1
+FRAME_FILES = {
+    "ticks": "ticks.parquet",
+    "trades": "trades.parquet",
+    "agents": "agents.parquet",
+    "decisions": "llm_decisions.parquet",
+    "events": "events.parquet",
+}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Run(Frames):
+    seed: int
+    outcomes: Outcomes
+    manifest: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"Run(seed={self.seed}, {len(self.trades)} trades, {len(self.decisions)} decisions)"
+
+
+def run_files(run: Run, settings: dict[str, Any]) -> dict[str, bytes]:
+    """The content of the run's folder."""
+    config = yaml.dump({"seed": run.seed, **settings}, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+    files = {"config.yaml": config.encode(), "outcomes.json": json_bytes(run.outcomes)}
+    for frame, name in FRAME_FILES.items():
+        if getattr(run, frame) is not None:
+            files[name] = parquet_bytes(getattr(run, frame))
+    digests = {name: file_digest(content) for name, content in files.items()}
+    return {**files, "manifest.json": json_bytes({**run.manifest, "files": digests})}
+
+
+def file_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+    cell: str
+    seed: int
+
+    def manifest(self) -> dict[str, Any]:
+        manifest: dict[str, Any] = json.loads((self.path / "manifest.json").read_bytes())
+        require_format(manifest.get("format_version"), FORMAT_VERSION, self.path)
+        return manifest
+
+    def whole_manifest(self) -> dict[str, Any] | None:
+        """None if the manifest, or a file that it lists, has since been removed or cut off."""
+        try:
+            manifest = self.manifest()
+        except (OSError, json.JSONDecodeError):
+            return None
+        return manifest if all((self.path / name).exists() for name in manifest["files"]) else None
+
+    def outcomes(self) -> Outcomes:
+        outcomes: Outcomes = json.loads((self.path / "outcomes.json").read_bytes())
+        return outcomes
+
+    def settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = yaml.load((self.path / "config.yaml").read_bytes(), yaml.CSafeLoader)
+        del settings["seed"]
+        return settings
+
+    def frame(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        with (self.path / FRAME_FILES[name]).open("rb") as file:
+            return pd.read_parquet(file, columns=columns)
+
+    def load(self) -> Run:
+        manifest = self.manifest()
+        frames = {frame: self.frame(frame) for frame, name in FRAME_FILES.items() if name in manifest["files"]}
+        return Run(**frames, seed=self.seed, outcomes=self.outcomes(), manifest=manifest)
+
+    def replace_outcomes(self, outcomes: Outcomes) -> None:
+        """The manifest goes last: until it names the new version, the next launch does this again."""
+        manifest, content = self.manifest(), json_bytes(outcomes)
+        write_whole(self.path / "outcomes.json", content)
+        manifest["outcomes_version"] = outcomes_version()
+        manifest["files"]["outcomes.json"] = file_digest(content)
+        write_whole(self.path / "manifest.json", json_bytes(manifest))

@@ -1,0 +1,25 @@
+import math
+
+from marketsim.config.fields import NonNegative, PositiveCount
+from marketsim.exchange.orders import BUY, SELL
+from marketsim.traders.base import Trader
+from marketsim.traders.intents import Intent, limit
+from marketsim.traders.observation import Observation
+
+
+class Contrarian(Trader):
+    """Bets that the midpoint returns to its moving average."""
+
+    window_ticks: PositiveCount = 20
+    threshold_bp: NonNegative = 20.0
+    order_lots: PositiveCount = 8
+    ttl_ticks: PositiveCount = 5
+
+    def decide(self, market: Observation) -> list[Intent]:
+        mids = market.mids(self.window_ticks)
+        gap = market.mid * len(mids) / math.fsum(mids) - 1
+        if abs(gap) * 1e4 <= self.threshold_bp * self.style:
+            return []
+        side = SELL if gap > 0 else BUY
+        lots = min(self.order_lots, market.max_lots(side, market.mid))
+        return [limit(side, lots, market.mid, self.ttl_ticks)] if lots else []

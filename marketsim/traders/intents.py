@@ -1,0 +1,79 @@
+"""What a trader can ask for. Prices are in currency; a limit is rounded to the step that is no worse for the trader."""
+
+import math
+import operator
+from typing import SupportsIndex
+
+from marketsim.exchange.orders import (
+    BUY,
+    CANCEL,
+    IMMEDIATE_OR_CANCEL,
+    LIMIT,
+    MARKET,
+    MAX_LOTS,
+    POST_ONLY,
+    SELL,
+    Order,
+    cancellation,
+)
+
+
+class Intent:
+    """Made by `limit`, `market_order`, `immediate_or_cancel`, `post_only` or `cancel`."""
+
+    def __init__(self, kind: int, side: int, lots: SupportsIndex, price: float, ttl_ticks: SupportsIndex) -> None:
+        if kind != CANCEL and side != BUY and side != SELL:
+            raise ValueError(f"an order's side is BUY or SELL, not {side}")
+        self.kind = kind
+        self.side = side
+        self.lots = _whole(lots)
+        self.price = price
+        self.ttl_ticks = _whole(ttl_ticks)
+        self.target = 0
+
+    def to_order(self, asset: int, price_step: float) -> Order:
+        if self.kind == CANCEL:
+            return cancellation(self.target, asset)
+        price = 0 if self.kind == MARKET else price_in_steps(self.side, self.price, price_step)
+        return Order(self.kind, self.side, self.lots, price, self.ttl_ticks, asset)
+
+
+def _whole(number: SupportsIndex) -> int:
+    """Accepts NumPy's integers, which compiled code would refuse as `int`."""
+    return number if isinstance(number, int) else operator.index(number)
+
+
+def price_in_steps(side: int, price: float, price_step: float) -> int:
+    """0, which the exchange rejects, for a price that is below one step or not a number."""
+    steps = price / price_step
+    if not 0.999999 <= steps < math.inf:
+        return 0
+    # The allowance keeps a price that is on a step, but for floating-point error, on that step.
+    return math.floor(steps + 1e-6) if side == BUY else math.ceil(steps - 1e-6)
+
+
+def limit(side: int, lots: SupportsIndex, price: float, ttl_ticks: SupportsIndex = 20) -> Intent:
+    """Trades at `price` or better, and rests for `ttl_ticks` (0: until cancelled)."""
+    return Intent(LIMIT, side, lots, price, ttl_ticks)
+
+
+def market_order(side: int, lots: SupportsIndex) -> Intent:
+    """Trades at once at any price, as far as the book and the trader's cash reach."""
+    return Intent(MARKET, side, lots, 0.0, 0)
+
+
+def immediate_or_cancel(side: int, lots: SupportsIndex, price: float) -> Intent:
+    """Trades at once at `price` or better; the rest is cancelled."""
+    return Intent(IMMEDIATE_OR_CANCEL, side, lots, price, 0)
+
+
+def post_only(side: int, lots: SupportsIndex, price: float, ttl_ticks: SupportsIndex = 20) -> Intent:
+    """A limit order that is rejected if it would trade on arrival."""
+    return Intent(POST_ONLY, side, lots, price, ttl_ticks)
+
+
+def cancel(order_id: SupportsIndex = 0) -> Intent:
+    """Cancels one of `Observation.open_orders`, or by default all of them."""
+    intent = Intent(CANCEL, 0, 0, 0.0, 0)
+    intent.target = min(max(_whole(order_id), -1), MAX_LOTS * MAX_LOTS)
+    return intent

@@ -1,0 +1,52 @@
+"""From a type's `_target_` and parameters to traders."""
+
+import copy
+import functools
+import inspect
+import pkgutil
+import typing
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel, create_model
+
+from marketsim.config.fields import Section
+from marketsim.config.population import TraderType
+from marketsim.errors import InputError
+from marketsim.traders.base import Trader
+
+
+def trader_class(target: str) -> type[Trader]:
+    try:
+        found = pkgutil.resolve_name(target)
+    except Exception as error:  # Importing a user's file can raise anything.
+        raise InputError(f"{target} cannot be imported ({type(error).__name__}: {error})") from error
+    if not (isinstance(found, type) and issubclass(found, Trader)) or inspect.isabstract(found):
+        raise InputError(f"{target} must be a subclass of marketsim.Trader with a decide method")
+    return found
+
+
+@functools.cache
+def parameter_schema(cls: type[Trader]) -> type[BaseModel]:
+    """The class's public annotated attributes, as a model that validates a design's values for them."""
+    fields: dict[str, Any] = {
+        name: (hint, getattr(cls, name, ...))
+        for name, hint in typing.get_type_hints(cls, include_extras=True).items()
+        if not name.startswith("_")
+        and name not in Trader.__annotations__
+        and typing.get_origin(hint) is not typing.ClassVar
+    }
+    return create_model(cls.__name__, __base__=Section, **fields)
+
+
+def trader_factory(kind: TraderType) -> Callable[[], Trader]:
+    cls = trader_class(kind.target)
+    parameters = dict(parameter_schema(cls).model_validate(kind.parameters))
+
+    def build() -> Trader:
+        trader = cls()
+        for name, value in parameters.items():
+            setattr(trader, name, copy.deepcopy(value) if isinstance(value, list | dict | set) else value)
+        return trader
+
+    return build

@@ -1,0 +1,155 @@
+"""What a trader sees: the market as the previous tick left it, this tick's news, and its own account."""
+
+import math
+from typing import NamedTuple
+
+from marketsim.economy.news import Headline
+from marketsim.exchange.ledger import Account, Ledger
+from marketsim.exchange.orders import BUY
+from marketsim.exchange.venue import Quote
+from marketsim.traders.intents import price_in_steps
+
+
+class OpenOrder(NamedTuple):
+    id: int
+    side: int
+    price: float
+    lots: int
+
+
+class PublicRecord:
+    """All that is public about one asset so far. It is only ever given the past and the present."""
+
+    def __init__(self, asset: int, price_step: float, quote: Quote) -> None:
+        self.asset = asset
+        self.price_step = price_step
+        self.tick = 0
+        self.quote = quote
+        self.last_price = float(quote.double_mid) * price_step / 2.0
+        self.halted = False
+        self.public_value = 0.0
+        self.news_estimate = 0.0
+        self.last_dividend = 0.0
+        self.headlines: list[Headline] = []
+        self.mids = [self.last_price]
+        self.log_index = [0.0]  # The running sum of returns.
+
+    def close_tick(self, quote: Quote, dividend: float) -> None:
+        self.quote = quote
+        mid = float(quote.double_mid) * self.price_step / 2.0
+        self.log_index.append(self.log_index[-1] + math.log((mid + dividend) / self.mids[-1]))
+        self.mids.append(mid)
+
+
+class Observation:
+    """One trader's view of one asset, valid during `decide`. Prices and money are in currency."""
+
+    def __init__(
+        self, public: PublicRecord, ledger: Ledger, account: Account, private_signal: float, signal_error_bp: float
+    ) -> None:
+        self._public = public
+        self._ledger = ledger
+        self._account = account
+        self.private_signal = private_signal
+        self.signal_error_bp = signal_error_bp
+        self.tick = public.tick
+        self.mid = public.mids[-1]
+
+    @property
+    def asset(self) -> int:
+        return self._public.asset
+
+    @property
+    def price_step(self) -> float:
+        return self._public.price_step
+
+    @property
+    def bid(self) -> float | None:
+        return self._price(self._public.quote.bid)
+
+    @property
+    def ask(self) -> float | None:
+        return self._price(self._public.quote.ask)
+
+    @property
+    def bid_depth5(self) -> int:
+        return self._public.quote.bid_depth
+
+    @property
+    def ask_depth5(self) -> int:
+        return self._public.quote.ask_depth
+
+    @property
+    def last_price(self) -> float:
+        return self._public.last_price
+
+    @property
+    def halted(self) -> bool:
+        return self._public.halted
+
+    @property
+    def public_value(self) -> float:
+        return self._public.public_value
+
+    @property
+    def news_estimate(self) -> float:
+        return self._public.news_estimate
+
+    @property
+    def last_dividend(self) -> float:
+        return self._public.last_dividend
+
+    @property
+    def headlines(self) -> list[Headline]:
+        return list(self._public.headlines)
+
+    def mids(self, ticks: int) -> list[float]:
+        mids = self._public.mids
+        return mids[max(len(mids) - ticks, 0) :]
+
+    def returns(self, ticks: int) -> list[float]:
+        index = self._public.log_index
+        return [index[at] - index[at - 1] for at in range(max(len(index) - ticks, 1), len(index))]
+
+    def past_return(self, ticks: int) -> float:
+        index = self._public.log_index
+        return index[-1] - index[max(len(index) - 1 - ticks, 0)]
+
+    @property
+    def cash(self) -> float:
+        return self._currency(self._account.cash)
+
+    @property
+    def lots(self) -> int:
+        return self._account.lots[self._public.asset]
+
+    @property
+    def wealth(self) -> float:
+        return self._currency(self._ledger.equity(self._account))
+
+    @property
+    def buying_power(self) -> float:
+        return self._currency(self._ledger.buying_power(self._account, self._public.asset))
+
+    @property
+    def open_orders(self) -> list[OpenOrder]:
+        return [
+            OpenOrder(order.id, order.side, float(order.price) * self.price_step, order.lots)
+            for order in self._account.resting.values()
+            if order.asset == self._public.asset
+        ]
+
+    def max_lots(self, side: int, price: float) -> int:
+        steps = price_in_steps(side, price, self._public.price_step)
+        if steps == 0 or self._account.frozen:
+            return 0
+        if side == BUY:
+            power = self._ledger.buying_power(self._account, self._public.asset)
+            return power // self._ledger.rules.cost_per_lot(steps)
+        return self._ledger.sellable_lots(self._account, self._public.asset)
+
+    def _price(self, steps: int) -> float | None:
+        return float(steps) * self._public.price_step if steps else None
+
+    def _currency(self, cash: int) -> float:
+        return float(cash) * self._public.price_step / float(self._ledger.rules.cash_per_step)

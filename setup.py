@@ -1,0 +1,41 @@
+"""Compiles the core with mypyc where that is possible. Without it, the same files run as Python."""
+
+import runpy
+import sys
+from pathlib import Path
+
+from setuptools import Extension, find_packages, setup
+
+CONF_PACKAGES = [
+    "marketsim_conf",
+    *(f"marketsim_conf.{group}" for group in ("baseline", "design", "prompt", "provider")),
+]
+
+
+def core_extensions() -> list[Extension]:
+    compiled = runpy.run_path("marketsim/compiled.py")
+    for folder in ("marketsim", *Path().glob("build/lib*/marketsim")):
+        for stale in Path(folder).glob("_core_*"):
+            stale.unlink()
+    try:
+        from mypyc.build import mypycify
+
+        options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports", "--cache-dir=build/mypy"]
+        sources = [f"marketsim/{name}" for name in compiled["SOURCES"]]
+        extensions = mypycify([*options, *sources], group_name=f"marketsim.{compiled['group_name']()}")
+    except (Exception, SystemExit) as error:
+        print(f"marketsim: the core will run uncompiled ({error!r})", file=sys.stderr)
+        return []
+    for extension in extensions:
+        extension.optional = True
+        if sys.platform != "win32":
+            # Fused multiply-add would change results, and the random streams rely on wrapping.
+            extension.extra_compile_args = [*extension.extra_compile_args, "-ffp-contract=off", "-fwrapv", "-g0"]
+    return extensions
+
+
+setup(
+    packages=[*find_packages(include=["marketsim*", "launchers"]), *CONF_PACKAGES],
+    package_dir={"marketsim_conf": "conf"},
+    ext_modules=core_extensions() if {"bdist_wheel", "editable_wheel", "build_ext"} & set(sys.argv) else [],
+)
