@@ -42,7 +42,7 @@ def price_column(table: Table, chosen: str | None, dates: list[int]) -> int:
         return column
     names = {column: headings.plain(name) for column, name in enumerate(table.names) if column not in dates}
     numeric = [column for column, name in names.items() if name not in headings.NOT_PRICES and _numeric(table, column)]
-    if not dates and numeric[1:] and numeric[0] == 0 and _step(table, 0):
+    if numeric[1:] and numeric[0] == 0 and _step(table, 0) and not (dates and names[0]):
         numeric.remove(0)  # It numbers the rows.
     found = (
         [column for column, name in names.items() if name in headings.ADJUSTED]

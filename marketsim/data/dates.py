@@ -123,7 +123,7 @@ def _complete(dates: pd.Series, cells: pd.Series, form: str, source: Source) -> 
 
 
 def _time_of_day(cells: pd.Series, source: Source) -> pd.Series:
-    """Times within a day move to the first row's offset from UTC, so that a change of the clocks keeps their order."""
+    """Times within a day move to winter time, the least offset from UTC, so that a change of clocks keeps their order."""
     if cells.empty:
         return pd.Series(index=cells.index, dtype="timedelta64[us]")
     clocks = cells.str.replace(f"(?s)^.*?{_CLOCK}", r"\1", regex=True).str.replace(" ", "")
@@ -136,4 +136,4 @@ def _time_of_day(cells: pd.Series, source: Source) -> pd.Series:
         return since_midnight
     codes, offsets = pd.factorize(cells.str.replace(f"(?s)^.*?{_CLOCK}", r"\2", regex=True).str.replace(":", ""))
     minutes = np.array([int(text[:3]) * 60 + int(text[0] + (text[3:] or "0")) if text else 0 for text in offsets])
-    return since_midnight - pd.Series((minutes[codes] - minutes[0]).astype("timedelta64[m]"), cells.index)
+    return since_midnight - pd.Series((minutes[codes] - minutes.min()).astype("timedelta64[m]"), cells.index)

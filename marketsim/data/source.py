@@ -21,7 +21,7 @@ def shown(cell: str) -> str:
 
 def first_line(flags: pd.Series) -> int:
     """Of the rows that are flagged. Rows are indexed by their line in the file."""
-    return int(flags.index[flags.argmax()])
+    return int(flags.index[int(flags.argmax())])
 
 
 @dataclass(frozen=True)

@@ -101,10 +101,11 @@ def _delimiter(head: list[str], decimal: str | None, source: Source) -> str:
         divided = [row for row in with_digits if len(row) > 1]
         if 2 * len(divided) <= len(with_digits):
             continue
-        one_heading = len(rows[0]) == 1 and (decimal == "," or _rank(rows[0]) > 0)
-        if not (delimiter in ", " and one_heading and all(is_number(delimiter.join(row)) for row in divided)):
+        one_column = decimal == "," or (len(rows[0]) == 1 and _rank(rows[0]) > 0)
+        if not (delimiter in ", " and one_column and all(is_number(delimiter.join(row)) for row in divided)):
             return delimiter
-    return ";" if any(line.rstrip().endswith(";") for line in head) else "\t"  # A single column.
+    # Only the first column is filled, at least so far.
+    return next((mark for mark in ";," if any(line.rstrip().endswith(mark) for line in head)), "\t")
 
 
 def _split(head: list[str], delimiter: str, source: Source) -> Rows:
@@ -136,7 +137,9 @@ def _kinds(row: list[str]) -> tuple[str, ...]:
 def _is_header(row: list[str]) -> bool:
     """A ticker may be a number, as in "Date,7203"."""
     kinds = _kinds(row)
-    return "date" not in kinds and ("number" not in kinds or headings.plain(row[0]) in headings.DATES)
+    return "date" not in kinds and (
+        "number" not in kinds or any(headings.plain(cell) in headings.DATES for cell in row)
+    )
 
 
 def _rank(row: list[str]) -> int:

@@ -1,0 +1,180 @@
+"""The stylised facts of a file of market data, by the code that measures a run, and beside a study's cells."""
+
+import io
+import math
+import re
+import textwrap
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from marketsim.data.lobster import Pair
+from marketsim.data.lobster_reader import DEPTH_LEVELS, SILENCE_S, sample_book
+from marketsim.data.prices import position, read_prices
+from marketsim.data.source import command_line_option
+from marketsim.errors import InputError
+from marketsim.outcomes.fragility import max_drawdown
+from marketsim.outcomes.liquidity import liquidity_outcomes
+from marketsim.outcomes.returns import return_outcomes
+from marketsim.outcomes.series import AssetSeries, Outcomes
+from marketsim.store.files import write_whole
+from marketsim.store.studies import Study
+
+DEFAULT_INTERVAL_S = 10.0
+MOCK_WARNING = "mock provider: no evidence about LLMs"
+_AXES = {
+    "volatility_bp": "sd of a return (bp)",
+    "acf1": "autocorrelation at lag 1",
+    "vr5": "variance ratio over 5 returns",
+    "excess_kurtosis": "excess kurtosis (normal = 0)",
+    "abs_acf_sum10": "autocorrelations of |return|, lags 1 to 10",
+    "max_drawdown": "fall from the peak (fraction)",
+    "quoted_spread_bp": "quoted spread (bp)",
+    "effective_spread_bp": "effective spread (bp)",
+    "depth5_lots": "five levels of both sides (lots or shares)",
+}
+_BLUE, _ORANGE = "#0072B2", "#D55E00"  # Okabe and Ito's palette; shapes differ too.
+_MAX_FIGURE_CELLS = 200
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    path: Path
+    outcomes: Outcomes
+    returns: int  # How many the outcomes rest on.
+    step: str  # What one return spans.
+    reading: str  # What was taken from the file, in words.
+
+
+def file_facts(
+    path: str | Path,
+    *,
+    column: str | None = None,
+    date_column: str | None = None,
+    date_format: str | None = None,
+    decimal: str | None = None,
+    start: str | None = None,
+    end: str | None = None,
+    interval: float | None = None,
+    skip: float | None = None,
+) -> FileFacts:
+    """Measures a price file, or a LOBSTER pair given either half. `interval` and `skip` are seconds, for a pair."""
+    path = Path(path)
+    if pair := Pair.containing(path):
+        unused = {"column": column, "date_column": date_column, "date_format": date_format, "decimal": decimal}
+        _refuse({**unused, "start": start, "end": end}, f"{path} is half of a LOBSTER pair")
+        return _book_facts(path, pair, DEFAULT_INTERVAL_S if interval is None else interval, skip or 0)
+    prices = read_prices(
+        path, column=column, date_column=date_column, date_format=date_format, decimal=decimal, start=start, end=end
+    )
+    _refuse({"interval": interval, "skip": skip}, f"{path} is a price file, not half of a LOBSTER pair")
+    return _price_facts(path, prices)
+
+
+def _refuse(options: dict[str, object], reason: str) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"{reason}, so {command_line_option(name)} would have no effect; leave it out")
+
+
+def _price_facts(path: Path, series: pd.Series) -> FileFacts:
+    prices = series.to_numpy()
+    outcomes = {**return_outcomes(np.log(prices[1:] / prices[:-1])), "max_drawdown": max_drawdown(prices)}
+    span = f"from {position(series.index[0])} to {position(series.index[-1])}"
+    reading = f"{len(prices):,} prices of {series.name}, "
+    reading += span if series.index.name == "date" else f"in rows {span}; without dates, the first counts as the oldest"
+    if missing := series.attrs["missing"]:
+        reading += f"; rows left out for want of a price: {missing:,}"
+    return FileFacts(path, outcomes, len(prices) - 1, "row", reading)
+
+
+def _book_facts(path: Path, pair: Pair, interval_s: float, skip_s: float) -> FileFacts:
+    book = sample_book(pair, interval_s, skip_s)
+    series = AssetSeries(book.ticks, book.trades, book.warmup)
+    if not len(series.returns):
+        raise InputError(f"{pair.book} has a bid and an ask only at its last sample; lower --interval")
+    outcomes = {
+        **return_outcomes(series.returns),
+        "max_drawdown": max_drawdown(series.measured("mid")),
+        **liquidity_outcomes(series),
+    }
+    if book.levels < DEPTH_LEVELS:
+        outcomes["depth5_lots"] = None
+    reading = (
+        f"LOBSTER midpoints every {interval_s:g} s, from {book.start_s:.10g} to {book.end_s:.10g} s after midnight"
+    )
+    if book.ended_early:
+        reading += f"; the messages stop there, over {SILENCE_S} s before the end in the file's name"
+    return FileFacts(path, outcomes, len(series.returns), f"{interval_s:g} s interval", reading)
+
+
+@dataclass(frozen=True)
+class CellFacts:
+    name: str
+    mock: bool
+    runs: pd.DataFrame  # A row for each seed, and a column for each of the file's outcomes.
+
+    @property
+    def means(self) -> Outcomes:
+        """Over the seeds in which the outcome is defined."""
+        return {str(name): None if math.isnan(mean) else float(mean) for name, mean in self.runs.mean().items()}
+
+
+def cell_facts(facts: FileFacts, study: Study) -> list[CellFacts]:
+    cells = [
+        CellFacts(str(name), bool((runs["provider"] == "mock").any()), runs.reindex(columns=list(facts.outcomes)))
+        for name, runs in study.outcomes.groupby("cell", sort=False)
+    ]
+    if not cells:
+        raise InputError(f"{study.name} has no finished runs; run it again")
+    return cells
+
+
+def scale_warning(facts: FileFacts) -> str:
+    return (
+        f"A {facts.step} of the file and a tick are different time scales, and the samples differ in length: "
+        "compare signs and shapes, not the levels of volatility or drawdown."
+    )
+
+
+def save_figure(facts: FileFacts, study: Study, cells: list[CellFacts]) -> Path:
+    """A panel for each outcome, with the file as a line through the cells' seeds."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    names = [name for name in _AXES if name in facts.outcomes]
+    rows, shown = len(names) // 3, cells[:_MAX_FIGURE_CELLS]
+    labels = [f"{cell.name}\n({MOCK_WARNING})" if cell.mock else cell.name for cell in shown]
+    caption = [f"{facts.path.name}: {facts.reading}.", scale_warning(facts)]
+    if len(shown) < len(cells):
+        caption.append(f"The first {len(shown)} of {len(cells)} cells.")
+    image = io.BytesIO()
+    with rc_context({"text.parse_math": False, "text.usetex": False, "font.size": 9}):
+        figure = Figure((12, 1.4 + rows * (1.1 + 0.32 * len(shown))), layout="constrained")
+        panels = figure.subplots(rows, 3, sharey=True).ravel()
+        for panel, name in zip(panels, names, strict=True):
+            for place, cell in enumerate(shown):
+                seeds = cell.runs[name].dropna()
+                panel.plot(seeds, [place] * len(seeds), "|", color=_BLUE, alpha=0.6, markersize=9, label="a seed")
+                panel.plot(seeds.mean(), place, "o", color=_BLUE, label="mean over seeds")
+            value = facts.outcomes[name]
+            panel.axvline(math.nan if value is None else value, color=_ORANGE, linestyle="--", label="the file")
+            panel.set(title=name if value is not None else f"{name} (undefined for the file)", xlabel=_AXES[name])
+            panel.spines[["top", "right"]].set_visible(False)
+        panels[0].set_yticks(range(len(shown)), labels)
+        panels[0].set_ylim(len(shown) - 0.5, -0.5)
+        handles, entries = panels[0].get_legend_handles_labels()
+        legend = dict(zip(entries, handles, strict=True))
+        panels[2].legend(legend.values(), legend, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        figure.suptitle(f"{facts.path.name} beside the study {study.name}", fontsize=12)
+        figure.supxlabel("\n".join(textwrap.fill(line, 170) for line in caption), fontsize=9)
+        figure.savefig(image, format="png", dpi=150)
+    stem = re.sub(r"[^\w.-]", "_", facts.path.stem)[:60]
+    path = study.folder.workspace.results / "figures" / f"compare_{study.name}_{stem}.png"
+    try:
+        write_whole(path, image.getvalue())
+    except OSError as error:
+        raise InputError(f"cannot write {path} ({error.strerror}); check the folder's rights") from None
+    return path
