@@ -123,7 +123,7 @@ def _complete(dates: pd.Series, cells: pd.Series, form: str, source: Source) -> 
 
 
 def _time_of_day(cells: pd.Series, source: Source) -> pd.Series:
-    """Times within a day move to winter time, the least offset from UTC, so that a change of clocks keeps their order."""
+    """Times within a day move to winter time, the least offset from UTC, so that changing clocks keeps their order."""
     if cells.empty:
         return pd.Series(index=cells.index, dtype="timedelta64[us]")
     clocks = cells.str.replace(f"(?s)^.*?{_CLOCK}", r"\1", regex=True).str.replace(" ", "")
