@@ -90,6 +90,8 @@ def check_identities(exchange: Exchange) -> None:
         by_slot.setdefault(order.slot, []).append(order)
     for account in ledger.accounts:
         _check_account(account, by_slot.get(account.slot, []), ledger.rules.short_sales)
+    unwatched = {account.slot for account in ledger.customers if account.owes()} - {a.slot for a in ledger.debtors}
+    _require(not unwatched, f"slots {sorted(unwatched)} owe the bank, and escape its margin review")
 
 
 def _check_account(account: Account, orders: list[Order], short_sales: bool) -> None:
@@ -107,6 +109,8 @@ def _check_account(account: Account, orders: list[Order], short_sales: bool) -> 
         raise ConservationError(f"the reservations of slot {account.slot} differ from its resting orders")
     if not short_sales and min(account.lots) < 0:
         raise ConservationError(f"slot {account.slot} is short, and short sales are off")
+    if account.frozen and (account.cash or any(account.lots) or orders):
+        raise ConservationError(f"slot {account.slot} is bankrupt, and still holds cash, lots or orders")
 
 
 def _resting(exchange: Exchange) -> list[Order]:

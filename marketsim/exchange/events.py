@@ -1,4 +1,4 @@
-"""The event log, and the tape of trades: rows of packed 64-bit integers. docs/files.md explains each row."""
+"""The event log, and the tape of trades: rows of packed 64-bit integers. docs/model.md explains each row."""
 
 from typing import Final
 

@@ -147,14 +147,15 @@ class Ledger:
         account.frozen = True
         self.log.record(events.BANKRUPT, 0, account.slot, cash=loss)
 
-    def bail_in(self, shortfall: int) -> None:
-        """Depositors cover the bank's shortfall in proportion to their deposits, as far as those reach."""
+    def bail_in(self, shortfall: int) -> list[Account]:
+        """Depositors cover the bank's shortfall in proportion to their deposits, as far as those go. Returns them."""
         depositors = [account for account in self.customers if account.cash > 0]
         deposits = sum(account.cash for account in depositors)
         for account in depositors:
             share = min(-(-shortfall * account.cash // deposits), account.cash)
             self.bailed_in += share
             self._charge(events.BAIL_IN, account, share)
+        return depositors
 
     def _charge(self, kind: int, account: Account, amount: int) -> None:
         if amount > 0:

@@ -34,19 +34,25 @@ class MarginDesk:
                     self.log.record(events.MARGIN_CALL, 0, account.slot, cash=equity, detail=exposure)
                 if self.log.tick - account.called_at >= ledger.rules.grace_ticks:
                     forced += self._unwind(account, exposure - allowed, exposure)
-            else:
-                account.called_at = -1
+            elif account.called_at >= 0:
+                self._lift_call(account)
             account.watched = account.owes()
         ledger.debtors = [account for account in ledger.debtors if account.watched]
 
         shortfall = -ledger.equity(ledger.bank)
         if shortfall > 0:
-            ledger.bail_in(shortfall)
-            for account in ledger.customers:
-                if account.reserved_cash > max(account.cash, 0):
+            for account in ledger.bail_in(shortfall):
+                if account.reserved_cash > account.cash:
                     self._withdraw_orders(account)
         self._withdraw_orders(ledger.bank)
         return forced + self._unwind(ledger.bank, 1, 1)
+
+    def _lift_call(self, account: Account) -> None:
+        """A forced order that still waits for an auction goes with the call."""
+        account.called_at = -1
+        for order in list(account.resting.values()):
+            if order.forced:
+                self.venues[order.asset].withdraw(order, events.MARGIN)
 
     def _unwind(self, account: Account, part: int, whole: int) -> list[Order]:
         """Market orders that close `part` / `whole` of each position, rounded up."""

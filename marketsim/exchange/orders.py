@@ -61,7 +61,7 @@ class Order:
         self.ttl_ticks = ttl_ticks  # 0 rests until it is cancelled.
         self.asset = asset
         self.target = 0  # For a cancel: an order's id, or 0 for all of the sender's in this asset.
-        self.forced = False  # A sale by the bank, which no limit on credit may block.
+        self.forced = False  # Sent by the bank: no limit on credit blocks it, and the debtor cannot withdraw it.
         self.id = 0
         self.slot = 0
         self.reserved_per_lot = 0

@@ -8,6 +8,7 @@ from marketsim.exchange.orders import (
     BUY,
     CANCEL,
     IMMEDIATE_OR_CANCEL,
+    LIMIT,
     MARKET,
     MAX_LOTS,
     MAX_PRICE,
@@ -77,7 +78,9 @@ class Venue:
         self.log.order(events.ACCEPT, order, order.kind)
         immediate = order.kind == MARKET or order.kind == IMMEDIATE_OR_CANCEL
         if self.calling:
-            self._withdraw_crossed(account, order)
+            # With none of its orders crossing another, no trader can meet itself in the auction.
+            for own in self._crossed_by(account, order):
+                self.withdraw(own, events.SELF_TRADE)
             self._rest(account, order)
             if immediate:
                 self._for_one_auction.append(order)
@@ -119,16 +122,20 @@ class Venue:
     def _cancel(self, account: Account, request: Order) -> None:
         if request.target == 0:
             for order in list(account.resting.values()):
-                if order.asset == self.asset:
+                if order.asset == self.asset and not order.forced:
                     self.withdraw(order, events.REQUESTED)
-        elif request.target in account.resting and account.resting[request.target].asset == self.asset:
-            self.withdraw(account.resting[request.target], events.REQUESTED)
-        else:
+        elif request.target not in account.resting or account.resting[request.target].asset != self.asset:
             self.log.order(events.REJECT, request, events.UNKNOWN_ORDER)
+        elif account.resting[request.target].forced:
+            self.log.order(events.REJECT, request, events.MARGIN)
+        else:
+            self.withdraw(account.resting[request.target], events.REQUESTED)
 
     def _admit(self, account: Account, order: Order) -> int:
         """The reason to reject the order, if there is one. Gives a market order its limit."""
         if order.side != BUY and order.side != SELL:
+            return events.BAD_ORDER
+        if order.kind < LIMIT or order.kind > POST_ONLY or order.ttl_ticks < 0:
             return events.BAD_ORDER
         if order.lots < 1 or order.lots > MAX_LOTS:
             return events.BAD_LOTS
@@ -151,6 +158,8 @@ class Venue:
                 return events.NO_LIQUIDITY
         if order.forced:
             return events.NO_REASON
+        if self.calling and any(own.forced for own in self._crossed_by(account, order)):
+            return events.MARGIN
         if order.side == SELL:
             enough = order.lots <= self.ledger.sellable_lots(account, self.asset)
             return events.NO_REASON if enough else events.INSUFFICIENT_LOTS
@@ -234,11 +243,13 @@ class Venue:
         self._reopens_at = self.log.tick + self.rules.halt_ticks
         self.log.record(events.HALT, self.asset, price=price)
 
-    def _withdraw_crossed(self, account: Account, order: Order) -> None:
-        """With none of its orders crossing another, no trader can meet itself in the auction."""
-        for own in list(account.resting.values()):
-            if own.asset == self.asset and own.side != order.side and (order.price - own.price) * order.side >= 0:
-                self.withdraw(own, events.SELF_TRADE)
+    def _crossed_by(self, account: Account, order: Order) -> list[Order]:
+        """The account's own resting orders that `order` could trade with."""
+        return [
+            own
+            for own in account.resting.values()
+            if own.asset == self.asset and own.side != order.side and (order.price - own.price) * order.side >= 0
+        ]
 
     def _rest(self, account: Account, order: Order) -> None:
         self._book(order.side).add(order)
