@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+from marketsim.config.market import Shock
+from marketsim.economy.news import economy
+from marketsim.economy.signals import PrivateSignal
+from marketsim.streams import Stream
+
+from support.market import config_with
+
+
+def economy_with(*shocks, settings=(), seed=1, asset=0):
+    return economy(config_with(*settings).market, [Shock(**shock) for shock in shocks], seed, asset)
+
+
+def public_news(world, end):
+    headlines = [headline for headline in world.headlines if headline.tick < end]
+    return repr((world.public_value[:end], world.news_estimate[:end], headlines)).encode()
+
+
+@pytest.mark.parametrize("size", [0.1, -0.07])
+def test_a_rumour_reads_like_an_announced_value_shock_until_it_is_retracted(size):
+    rumour, truth = (economy_with({"kind": kind, "tick": 305, "size": size}) for kind in ("rumour", "value"))
+    assert public_news(rumour, 355) == public_news(truth, 355) != public_news(economy_with(), 355)
+    assert public_news(rumour, 356) != public_news(truth, 356)
+
+
+def test_a_rumour_changes_nothing_but_the_news_while_it_lasts():
+    calm, rumour = economy_with(), economy_with({"kind": "rumour", "tick": 305, "size": 0.1})
+    assert (rumour.value, rumour.dividend) == (calm.value, calm.dividend)
+    for name in ("public_value", "news_estimate"):
+        ratio = np.divide(getattr(rumour, name), getattr(calm, name))
+        assert ratio == pytest.approx([1] * 305 + [1.1] * 50 + [1] * 245)
+    assert [headline.tick for headline in rumour.headlines if headline not in calm.headlines] == [305, 355]
+
+
+def test_an_unannounced_value_shock_is_public_from_the_next_report():
+    calm, shocked = economy_with(), economy_with({"kind": "value", "tick": 305, "size": -0.2, "announced": False})
+    assert np.divide(shocked.value, calm.value) == pytest.approx([1] * 305 + [0.8] * 295)
+    assert np.divide(shocked.public_value, calm.public_value) == pytest.approx([1] * 320 + [0.8] * 280)
+    assert shocked.dividend[300:321:20] == pytest.approx([calm.dividend[300], 0.8 * calm.dividend[320]])
+    assert shocked.headlines == calm.headlines
+
+
+def test_a_shock_leaves_the_other_assets_alone():
+    shock, settings = {"kind": "value", "tick": 305, "size": 0.1, "asset": 1}, ("market.assets=2",)
+    assert economy_with(shock, settings=settings) == economy_with()
+    assert economy_with(shock, settings=settings, asset=1) != economy_with(settings=settings, asset=1)
+
+
+def test_without_noise_value_accrues_interest_and_pays_it_out():
+    quiet = [f"market.value.{name}=0" for name in ("volatility_bp", "jump_probability", "dividend_noise")]
+    world = economy_with(settings=quiet)
+    assert world.value == pytest.approx([100 * 1.00005 ** (tick % 20) for tick in range(600)])
+    paid = {tick: amount for tick, amount in enumerate(world.dividend) if amount}
+    assert paid == pytest.approx(dict.fromkeys(range(20, 600, 20), 100 * (1.00005**20 - 1)))
+
+
+def test_the_public_value_learns_only_from_reports_and_headlines():
+    world = economy_with(settings=("market.interest_per_tick=0", "market.value.jump_probability=0.05"))
+    assert world.public_value[::20] == world.value[::20]
+    changes = set(np.flatnonzero(np.diff(world.public_value)) + 1)
+    assert changes == {*range(20, 600, 20), *(headline.tick for headline in world.headlines)}
+
+
+@pytest.mark.parametrize("correlation", [0, 0.5, 0.9])
+@pytest.mark.parametrize("source", [("jump_probability=0",), ("volatility_bp=0", "jump_probability=1", "jump_bp=15")])
+def test_the_assets_moves_and_jumps_have_the_correlation_asked_for(correlation, source):
+    settings = ["market.ticks=10000", "market.assets=2", "market.interest_per_tick=0"]
+    settings += [f"market.value.{setting}" for setting in (*source, f"correlation={correlation}")]
+    moves = [np.diff(np.log(economy_with(settings=settings, asset=asset).value)) for asset in (0, 1)]
+    assert np.corrcoef(moves)[0, 1] == pytest.approx(correlation, abs=0.04)
+    assert np.std(moves, axis=1) == pytest.approx([0.0015] * 2, rel=0.03)
+
+
+def test_a_private_signal_is_unbiased_and_persistent_however_often_it_is_read():
+    signal = PrivateSignal(Stream(1, "signals"), 3, 80.0, 15)
+    readings = [signal.read(100.0, tick) for tick in range(60_000)]
+    errors_bp = np.log(np.divide(readings, 100)) * 1e4
+    assert (errors_bp.mean(), errors_bp.std()) == pytest.approx((0, 80), abs=5)
+    assert np.corrcoef(errors_bp[1:], errors_bp[:-1])[0, 1] > 0.9
+    assert abs(np.corrcoef(errors_bp[30:], errors_bp[:-30])[0, 1]) < 0.05
+    assert PrivateSignal(Stream(1, "signals"), 3, 80.0, 15).read(100.0, 777) == readings[777]
