@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from marketsim.cli import data_commands
 from marketsim.errors import InputError
 
 BAD_INPUT = 2
@@ -71,6 +72,10 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127
     from marketsim.store.workspace import Workspace
 
     serve(Workspace.find(), port)
+
+
+app.command()(data_commands.compare)
+app.command()(data_commands.lobster)
 
 
 def main(arguments: list[str] | None = None) -> None:
