@@ -1,6 +1,9 @@
 """Literal markets for tests: a price step is 1 and so is a unit of cash, unless a test says otherwise."""
 
 import functools
+from collections import namedtuple
+
+import pandas as pd
 
 import marketsim
 from marketsim.exchange.audit import check_identities, snapshot
@@ -12,6 +15,8 @@ from marketsim.traders.intents import cancel, limit
 
 TRADER, OTHER, DEALER = 0, 1, 2
 RICH = 1_000_000
+
+Runs = namedtuple("Runs", "outcomes ticks")
 
 
 def market_with(bids=None, asks=None, *, cash=10_000, lots=0, leverage=1, assets=1, bank=RICH, seed=0, **rules):
@@ -106,6 +111,10 @@ def config_with(*overrides):
 
 
 @functools.cache
-def outcomes_over(seeds, *overrides):
-    """One run's outcomes for each seed."""
-    return [marketsim.simulate(config_with(*overrides), seed).outcomes for seed in seeds]
+def fresh_runs(*overrides):
+    """Outcomes by seed, and a table by tick and seed for each column of `ticks`, on seeds that no tuning has seen."""
+    outcomes, ticks = {}, {}
+    for seed in range(2001, 2031):
+        run = marketsim.simulate(config_with(*overrides), seed)
+        outcomes[seed], ticks[seed] = dict(run.outcomes), run.ticks.set_index("tick")
+    return Runs(pd.DataFrame(outcomes, dtype=float).T, pd.concat(ticks, axis=1).swaplevel(axis=1))

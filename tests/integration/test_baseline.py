@@ -1,0 +1,108 @@
+"""Whole runs of the shipped baselines, without shocks unless a test needs one."""
+
+import pytest
+
+import marketsim
+from marketsim.exchange.audit import snapshot
+from marketsim.replayer import rebuild
+from marketsim.simulation.run import Simulation
+
+from support.market import assert_log_rebuilds, config_with, fresh_runs, log_of
+
+FRAGILE = "baseline=fragile"
+AUCTION = "market.mechanism=auction"
+SHORT_SALES = "market.credit.short_sales=true"
+SELLOFF = "shocks=[{kind: selloff, tick: 300, size: 0.15, duration: 30}]"
+COLLAPSE = "shocks=[{kind: value, tick: 300, size: -0.6}]"
+RECKLESS = ("population.types.leveraged.leverage=20", "market.credit.grace_ticks=30", "market.credit.bank_equity=0")
+REQUIRED = {
+    "acf1": (-0.08, 0.08),
+    "vr5": (0.75, 1.35),
+    "excess_kurtosis": (3, None),
+    "abs_acf_sum10": (0.8, None),
+    "volatility_bp": (10, 30),
+    "quoted_spread_bp": (10, 30),
+    "tracking_error": (0.003, 0.015),
+    "bubbles": (None, 0.1),
+    "orders": (11_000, 17_000),
+    "trades": (7_000, 14_000),
+}
+
+
+@pytest.mark.parametrize("outcome", REQUIRED)
+def test_the_default_baseline_is_in_range_on_fresh_seeds(outcome):
+    low, high = REQUIRED[outcome]
+    mean = fresh_runs().outcomes[outcome].mean(skipna=False)
+    assert low is None or mean > low
+    assert high is None or mean < high
+
+
+def test_the_calibration_design_aims_at_the_same_ranges():
+    targets = config_with("+design=calibration").targets
+    assert {name: (target.low, target.high) for name, target in targets.items()} == REQUIRED
+
+
+def test_margin_calls_crashes_and_halts_come_out_of_trading_only_in_the_fragile_market():
+    distress = ["margin_calls", "crashes", "halts"]
+    calm, fragile = fresh_runs(), fresh_runs(FRAGILE)
+    assert fragile.ticks["value"].equals(calm.ticks["value"])
+    assert calm.outcomes[distress].sum().tolist() == [0, 0, 0]
+    assert (fragile.outcomes[distress].sum() > 0).all()
+    assert (fragile.outcomes["margin_calls"] > 0).mean() > 0.5
+
+
+def test_forced_sales_push_the_price_down_and_bring_further_calls():
+    """The same seeds, with a bank that calls but never sells, are the same markets until its first sale."""
+    selling, patient = fresh_runs(FRAGILE).ticks, fresh_runs(FRAGILE, "market.credit.grace_ticks=600").ticks
+    falls, further_calls = [], []
+    for seed, calls in selling["margin_calls"].items():
+        if calls.any():
+            first = calls.gt(0).idxmax()
+            assert selling["mid"][seed].loc[:first].equals(patient["mid"][seed].loc[:first])
+            after = slice(first + 1, first + 10)
+            falls.append((selling["mid"][seed] / patient["mid"][seed] - 1).loc[after].mean())
+            further_calls.append((calls - patient["margin_calls"][seed]).loc[after].sum())
+    assert sum(fall < 0 for fall in falls) > len(falls) / 2
+    assert sum(further_calls) > 0
+
+
+@pytest.mark.parametrize(
+    ("overrides", "exercised"),
+    [
+        pytest.param((), {"trade", "expire", "dividend", "interest"}, id="default"),
+        pytest.param((FRAGILE, SELLOFF), {"liquidate", "loan_interest", "halt", "resume", "auction"}, id="fragile"),
+        pytest.param((AUCTION,), {"auction", "trade"}, id="auction"),
+        pytest.param((SHORT_SALES, "market.fees.maker_bp=-0.5"), {"borrow_fee"}, id="short sales"),
+        pytest.param(("market.assets=3", "llm.share=0.25", "llm.policy=value_rule"), {"trade"}, id="several assets"),
+        pytest.param((FRAGILE, COLLAPSE, *RECKLESS), {"bankrupt", "bail_in"}, id="bank failure"),
+        pytest.param(
+            (FRAGILE, COLLAPSE, AUCTION, SHORT_SALES, "market.assets=2"), {"liquidate", "halt"}, id="all at once"
+        ),
+    ],
+)
+def test_the_log_alone_rebuilds_every_balance_and_resting_order(overrides, exercised):
+    (cell,) = config_with(*overrides).cells.values()
+    simulation = Simulation(cell.config, 2004)
+    assert simulation.advance() == []
+    log = log_of(simulation.exchange)
+    assert exercised <= set(log["kind"])
+    assert {order.asset for order in snapshot(simulation.exchange).orders} == set(range(cell.config.market.assets))
+    assert_log_rebuilds(simulation.exchange)
+
+
+def test_the_log_of_a_run_with_llm_traders_in_two_assets_rebuilds_its_agents_table():
+    config = config_with("market.assets=2", "market.ticks=200", "llm.share=0.25", "provider=mock", "output.events=true")
+    run = marketsim.simulate(config, 2001)
+    replaced = run.agents.loc[run.agents["policy"] == "llm", "slot"]
+    assert set(run.trades.loc[run.trades["buyer"].isin(replaced), "asset"]) == {0, 1}
+    traders = [balance for balance in rebuild(run.events, 10_000).balances if balance.slot >= 0]
+    assert [sum(balance.lots) for balance in traders] == run.agents["final_lots"].tolist()
+    assert [balance.cash / 1e6 for balance in traders] == run.agents["final_cash"].tolist()
+
+
+def test_a_run_in_which_nobody_trades_is_flagged_and_has_a_midpoint():
+    run = marketsim.simulate(config_with("population.activity=0"), 1)
+    assert run.ticks["mid"].tolist() == [100] * 600
+    assert (run.outcomes["no_trades"], run.outcomes["trades"]) == (True, 0)
+    from_trades = ["effective_spread_bp", "impact_bp_per_100", "rad", "rd"]
+    assert {name: run.outcomes[name] for name in from_trades} == dict.fromkeys(from_trades)
