@@ -8,6 +8,8 @@ from marketsim.data.dates import is_date
 from marketsim.data.numbers import MISSING, is_number
 from marketsim.data.table import Table
 
+_NUMERIC_DATE = r"(19|20)\d\d[01]\d[0-3]\d|1\d{9}(\d{3})*"  # 20240102, or Unix time.
+
 
 def date_columns(table: Table, chosen: str | None) -> list[int]:
     """None for a file without dates; several for a date and a time of day, or a year, a month and a day."""
@@ -41,18 +43,20 @@ def price_column(table: Table, chosen: str | None, dates: list[int]) -> int:
             raise source.error(f"{table.label(column)} holds the dates; set {source.option('column')} to another")
         return column
     names = {column: headings.plain(name) for column, name in enumerate(table.names) if column not in dates}
+    if not names:
+        raise source.error(f"it has only {_listed(table, dates)}; a price file has a date and a price in each row")
     numeric = [column for column, name in names.items() if name not in headings.NOT_PRICES and _numeric(table, column)]
     if numeric[1:] and numeric[0] == 0 and _step(table, 0) and not (dates and names[0]):
         numeric.remove(0)  # It numbers the rows.
     found = (
-        [column for column, name in names.items() if name in headings.ADJUSTED]
+        [column for column, name in names.items() if headings.is_adjusted(name)]
         or [column for column, name in names.items() if name in headings.PRICES]
         or numeric
     )
     if len(found) == 1:
         return found[0]
     if not found:
-        every = _listed(table, list(range(len(table.names))))
+        every = _listed(table, list(names))
         raise source.error(f"no column looks like prices; set {source.option('column')} to one of {every}")
     raise source.error(f"the prices may be in {_listed(table, found)}; choose one with {source.option('column')}")
 
@@ -67,7 +71,7 @@ def _likely_dates(table: Table, names: list[str]) -> list[int]:
     strange = (
         len(names) > 1
         and len(set(table.sampled(0))) > 1
-        and _mostly(table, 0, r"(19|20)\d\d[01]\d[0-3]\d" if _numeric(table, 0) else r".*\d.*")
+        and _mostly(table, 0, _NUMERIC_DATE if _numeric(table, 0) else r".*\d.*")
     )
     return [c for c in named if c in written] or named or written or periods or ([0] if strange else [])
 

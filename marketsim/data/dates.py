@@ -1,6 +1,7 @@
 """Dates and times as people write them."""
 
 import re
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,15 +11,21 @@ from marketsim.data.source import Source, first_line, shown
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     rf"\d{{1,4}}[-/]\d{{1,2}}[-/]\d|\d{{1,4}}\. ?\d{{1,2}}\. ?\d{{2}}(\d\d)?(?![\d,])|\d{{4}}[-/m]\d\d?$|\d\d?/\d{{4}}$"
-    rf"|\d{{4}}[- :]?q[1-4]$|(\w+day,? |\w{{3}},? )?(\d{{1,4}}\.?[- ]?)?{_MONTH}[-., ]*\d",
+    rf"|\d{{4}}[- :]?q[1-4]$|q[1-4][- ]\d{{4}}$|(\w+day,? |\w{{3}},? )?(\d{{1,4}}\.?[- ]?)?{_MONTH}[-., ]*\d",
     re.IGNORECASE,
 )
 _CLOCK = (
     r"[ T,]+([0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,9})?)?(?: ?[AaPp][Mm])?)"
-    r" ?(?:Z|UTC|GMT)?([+-][0-9]{2}:?(?:[0-9]{2})?)?$"
+    r" ?(?:Z|[A-Z]{3,4})?([+-][0-9]{2}:?(?:[0-9]{2})?)?$"
 )
 _CLOCK_FORMATS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S%p", "%I:%M%p")
 _EXCEL_EPOCH = pd.Timestamp("1899-12-30")
+_UNIX_TIMES: dict[Literal["s", "ms", "us", "ns"], str] = {
+    "s": r"[1-8]?[0-9]{9}(?:\.[0-9]+)?",
+    "ms": "[0-9]{12,13}",
+    "us": "[0-9]{15,16}",
+    "ns": "[1-8]?[0-9]{18}",
+}
 
 # Each shape of a date, with all that it may mean. With points, the day never follows the month unless the year leads.
 _SHAPES = {
@@ -57,18 +64,26 @@ def parse_dates(cells: pd.Series, date_format: str | None, source: Source) -> pd
     clock = _time_of_day(cells[days != cells], source).reindex(cells.index, fill_value=pd.Timedelta(0))
     if date_format is not None:
         return _complete(_parse(days, date_format, source), cells, date_format, source) + clock
-    if days.str.fullmatch("[0-9]{4}[- :]?[Qq][1-4]").all():
-        days = days.str[:4] + "-" + days.str[-1].map({"1": "01", "2": "04", "3": "07", "4": "10"})
-    return _infer(days, source) + clock
+    return _infer(_as_months(days), source) + clock
+
+
+def _as_months(days: pd.Series) -> pd.Series:
+    """Quarters become their first months, and October regains the zero that it loses as a number: 1871.09, 1871.1."""
+    if days.str.fullmatch("[0-9]{4}[- :]?[Qq][1-4]|[Qq][1-4][- ][0-9]{4}").all():
+        months = days.str.extract("[Qq](.)", expand=False).map({"1": "01", "2": "04", "3": "07", "4": "10"})
+        return days.str.extract("([0-9]{4})", expand=False) + "-" + months
+    if days.str.fullmatch(r"[0-9]{4}\.(?:0[1-9]|1[0-2]?)").all() and days.str.len().eq(7).any():
+        return days.str.ljust(7, "0")
+    return days
 
 
 def _from_epoch(cells: pd.Series) -> pd.Series | None:
     """A spreadsheet's serial days, or Unix time."""
     if cells.str.fullmatch(r"[1-7][0-9]{4}(?:\.[0-9]+)?").all():
         return (pd.to_timedelta(cells.astype("float64"), unit="D").dt.round("s") + _EXCEL_EPOCH).dt.as_unit("us")
-    for digits, microseconds in (("9,10", 10**6), ("12,13", 10**3)):
-        if cells.str.fullmatch(f"[0-9]{{{digits}}}").all():
-            return (cells.astype("int64") * microseconds).astype("datetime64[us]")
+    for unit, digits in _UNIX_TIMES.items():
+        if cells.str.fullmatch(digits).all():
+            return pd.to_datetime(pd.to_numeric(cells), unit=unit).dt.as_unit("us")
     return None
 
 

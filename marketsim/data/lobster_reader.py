@@ -17,7 +17,8 @@ from marketsim.data.lobster import NANOSECONDS, NO_PRICE, PRICE_UNITS, Pair
 from marketsim.data.source import Source
 from marketsim.errors import InputError
 
-MAX_BYTES = 20 * 10**9
+MAX_BOOK_BYTES = 20 * 10**9  # Read a block at a time.
+MAX_MESSAGE_BYTES = 2 * 10**9  # Held in memory.
 MAX_SAMPLES = 5_000_000
 DEPTH_LEVELS = 5
 SILENCE_S = 300  # A file that falls silent this long before its stated end was cut off, or the market closed early.
@@ -46,9 +47,9 @@ def sample_book(pair: Pair, interval_s: float, skip_s: float) -> SampledBook:
     if not 0 <= skip_s <= _MAX_TIME_S:
         raise InputError(f"--skip is {skip_s:g}; give seconds from 0 to {_MAX_TIME_S:,}")
     source, book_source = Source(pair.messages), Source(pair.book)
-    with book_source.reading(MAX_BYTES):
+    with book_source.reading(MAX_BOOK_BYTES):
         levels = _levels(book_source)
-    with source.reading(MAX_BYTES):
+    with source.reading(MAX_MESSAGE_BYTES):
         messages = _messages(source)
     time, halted = messages["time"], _halted(messages)
     start, end, ended_early = _session(pair, time, bool(halted[-1]), source)
@@ -59,7 +60,7 @@ def sample_book(pair: Pair, interval_s: float, skip_s: float) -> SampledBook:
     fills = np.flatnonzero(executed & (time <= grid[-1]) & (time > begin if skip_s else True))
     at_sample = np.searchsorted(time, grid, "right") - 1
     before_fill = np.searchsorted(time, time[fills], "left") - 1  # The fills of one order share a time.
-    with book_source.reading(MAX_BYTES):
+    with book_source.reading(MAX_BOOK_BYTES):
         quotes = _quotes(book_source, np.concatenate([at_sample, before_fill]), levels, halted)
 
     ticks = {name: column[: len(grid)] for name, column in quotes.items()}

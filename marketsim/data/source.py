@@ -1,5 +1,6 @@
 """A file that the user named, and how to speak to the user about it."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,9 +41,8 @@ class Source:
             if not self.path.is_file():
                 raise self.error(f"{'it is not a' if self.path.exists() else 'there is no such'} file; check the path")
             if (size := self.path.stat().st_size) > max_bytes:
-                raise self.error(
-                    f"it has {size / 1e6:,.0f} MB and the limit is {max_bytes / 1e6:,.0f} MB; use a shorter period"
-                )
+                size_mb, limit_mb = math.ceil(size / 10**6), max_bytes // 10**6
+                raise self.error(f"it has {size_mb:,} MB and the limit is {limit_mb:,} MB; use a shorter period")
             yield
         except UnicodeDecodeError:
             raise self.error('it is not UTF-8 text; unpack it, or save it as "CSV UTF-8"') from None

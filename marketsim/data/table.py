@@ -70,8 +70,6 @@ class Table:
 def find_table(source: Source, decimal: str | None) -> Table:
     with source.path.open(encoding="utf-8-sig", newline="") as file:
         head = list(itertools.islice(io.StringIO(file.read(_HEAD_CHARACTERS), newline=""), _HEAD_LINES))
-    if any("\0" in line for line in head):
-        raise source.error('it is not UTF-8 text; unpack it, or save it as "CSV UTF-8"')
     delimiter = _delimiter(head, decimal, source)
     rows = _split(head, delimiter, source)
     data = {line: row for line, row in rows.items() if any(_kinds(row))}
@@ -145,4 +143,5 @@ def _is_header(row: list[str]) -> bool:
 def _rank(row: list[str]) -> int:
     """How much it looks like the header of a price file."""
     names = {headings.plain(cell) for cell in row}
-    return 2 * bool(names & (headings.ADJUSTED | headings.PRICES)) + bool(names & (headings.DATES | headings.TIMES))
+    priced = any(name in headings.PRICES or headings.is_adjusted(name) for name in names)
+    return 2 * priced + bool(names & (headings.DATES | headings.TIMES))

@@ -1,20 +1,29 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-import typer
 from arch.data import sp500
 from typer.testing import CliRunner
 
 import marketsim
-from marketsim.cli.data_commands import compare, lobster
+from marketsim.cli.commands import app
+from marketsim.data.lobster_reader import MAX_BOOK_BYTES, MAX_MESSAGE_BYTES
+from marketsim.data.prices import MAX_BYTES
 
 CLEAN = Path(__file__).parents[1] / "fixtures" / "prices" / "clean.csv"
 MOCK = "mock provider: no evidence about LLMs"
+PAIR = [f"XMPL_2012-06-21_34200000_57600000_{kind}_1.csv" for kind in ("message", "orderbook")]
+# The cap comes after the imports, whose reservations depend on the number of cores.
+WITH_200_MB_TO_SPARE = """
+import pathlib, resource
+import marketsim.analysis.comparison, marketsim.cli
 
-app = typer.Typer()
-app.command()(compare)
-app.command()(lobster)
+cap = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize() + 200 * 10**6
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+marketsim.cli.main()
+"""
 
 
 def printed(*arguments):
@@ -59,6 +68,23 @@ def test_the_table_says_what_was_read_and_what_is_undefined():
 def test_an_interval_for_a_price_file_is_refused():
     with pytest.raises(marketsim.InputError, match="--interval would have no effect"):
         printed("compare", CLEAN, "--interval", "60")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
+@pytest.mark.parametrize(
+    ("name", "limit"), [("prices.csv", MAX_BYTES), (PAIR[0], MAX_MESSAGE_BYTES), (PAIR[1], MAX_BOOK_BYTES)]
+)
+def test_a_file_past_its_limit_is_refused_at_once_in_little_memory(tmp_path, name, limit):
+    for half in PAIR:
+        (tmp_path / half).write_text("1010000,10,990000,10\n")
+    with (tmp_path / name).open("wb") as file:
+        file.truncate(limit + 1)  # Sparse, so it takes no space.
+    command = [sys.executable, "-c", WITH_200_MB_TO_SPARE, "compare", name]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=10)
+    (tmp_path / name).unlink()
+    assert result.returncode == 2
+    assert result.stderr.startswith(f"error: {name}: ")
+    assert f"the limit is {limit // 10**6:,} MB" in result.stderr
 
 
 def test_a_study_is_set_beside_the_file(demo, tmp_path):

@@ -7,7 +7,6 @@ import pytest
 import marketsim
 from marketsim.analysis.comparison import file_facts
 from marketsim.data.lobster import NO_PRICE
-from marketsim.data.lobster_reader import MAX_BYTES
 from marketsim.data.lobster_writer import OPEN_S, write_pair
 from marketsim.errors import InputError
 
@@ -149,12 +148,3 @@ def test_half_a_pair_names_the_other_half(tmp_path):
     book.unlink()
     with pytest.raises(InputError, match=f"put {book.name} beside it"):
         file_facts(messages)
-
-
-def test_a_book_past_the_limit_is_refused_unread(tmp_path):
-    messages, book = pair_of(tmp_path)
-    with book.open("wb") as file:
-        file.truncate(MAX_BYTES + 1)
-    with pytest.raises(InputError, match="the limit is 20,000 MB"):
-        file_facts(messages)
-    book.unlink()

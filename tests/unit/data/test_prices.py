@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from marketsim.data.prices import MAX_BYTES, read_prices
+from marketsim.data.prices import read_prices
 from marketsim.errors import InputError
 
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "prices"
@@ -43,6 +43,12 @@ def test_the_series_tells_its_column_and_what_was_missing():
         ("12 January 2024", "13 January 2024", "2024-01-12"),
         ("45303", "45304", "2024-01-12"),
         ("1705017600", "1705104000", "2024-01-12"),
+        ("1705017600.5", "1705104000", "2024-01-12 00:00:00.5"),
+        ("1705017600000", "1705104000000", "2024-01-12"),
+        ("1705017600000000000", "1705104000000000000", "2024-01-12"),
+        ("1871.1", "1871.11", "1871-10-01"),
+        ("Q4 2023", "Q1 2024", "2023-10-01"),
+        ("2024-01-12 16:00:00 EST", "2024-07-12 16:00:00 EDT", "2024-01-12 16:00"),
         ("2024-01", "2024-02", "2024-01-01"),
         ("2024Q2", "2024Q3", "2024-04-01"),
         ("1990", "1991", "1990-01-01"),
@@ -70,6 +76,11 @@ def test_dates_in_either_order(read, first, second, meant):
         "Date,Time,Last / 2024-01-02,09:31,999 / 2024-01-02,09:30,1000.5",
         "year,month,gdp / 2024,1,999 / 2023,12,1000.5",
         "date,gold / 2023-12-27, / 2023-12-28, / 2023-12-29, / 2024-01-02,1000.5 / 2024-01-03,999",
+        "open_time,close / 1735776000000000,999 / 1735689600000000,1000.5",
+        "date,Close,Adj Open,Split-adjusted close / 2024-01-02,2001,1,1000.5 / 2024-01-03,999,1,999",
+        "date,1. open,4. close / 2024-01-02,1,1000.5 / 2024-01-03,2,999",
+        "PERMNO,date,PRC / 10001,20240102,1000.5 / 10001,20240103,999",
+        "DATE,TIME PERIOD,USD / 2024-01-02,02 Jan 2024,1000.5 / 2024-01-03,03 Jan 2024,999",
         "1000.5 / 999",
         "close / 1000,5 / 999,0",
         "period,output / 1,1000.5 / 2,999 / Source: a model",
@@ -139,6 +150,7 @@ def test_an_ambiguity_names_the_option_that_settles_it(read, text, message, opti
         ("date,volume / 2024-01-02,1 / 2024-01-03,2", "no column looks like prices"),
         ('date,close / 2024-01-02,1 / 2024-01-03,2 / "2024-01-04,3 / 2024-01-05,4', "line 4: the row is not valid CSV"),
         ("date,close / 2024-01-02,1", "1 of the 2 prices"),
+        ("date / 2024-01-02 / 2024-01-03", "it has only date (column 1)"),
         ("date,close", "no rows of numbers"),
     ],
 )
@@ -174,10 +186,3 @@ def test_what_is_not_a_file_is_refused(tmp_path):
         read_prices(tmp_path / "absent.csv")
     with pytest.raises(InputError, match="not a file"):
         read_prices(tmp_path)
-
-
-def test_a_file_past_the_limit_is_refused_unread(tmp_path):
-    with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(MAX_BYTES + 1)
-    with pytest.raises(InputError, match="the limit is 500 MB"):
-        read_prices(tmp_path / "huge.csv")
