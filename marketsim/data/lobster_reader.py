@@ -102,12 +102,13 @@ def _batches(source: Source, types: list[Any]) -> Iterator[list[NDArray[Any]]]:
     reading = pyarrow.csv.ReadOptions(autogenerate_column_names=True, use_threads=False, block_size=_BLOCK_BYTES)
     converting = pyarrow.csv.ConvertOptions(column_types=columns, include_columns=list(columns), null_values=[])
     try:
-        with source.path.open("rb") as file:
+        # Arrow's own file: its threads may release a Python one while the interpreter exits, which aborts it.
+        with pa.OSFile(bytes(source.path)) as file:
             for batch in pyarrow.csv.open_csv(file, reading, convert_options=converting):
                 yield [column.to_numpy() for column in batch.columns]
     except pa.ArrowException as error:
         cause = ascii(str(error)[:200]).strip("'\"")
-        raise source.error(f"it is not a LOBSTER file of plain numbers without a header ({cause})") from None
+        raise source.error(f"it is not a LOBSTER file of comma-separated numbers with no header ({cause})") from None
 
 
 def _messages(source: Source) -> Columns:
