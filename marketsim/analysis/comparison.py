@@ -117,6 +117,11 @@ class CellFacts:
     runs: pd.DataFrame  # A row for each seed, and a column for each of the file's outcomes.
 
     @property
+    def label(self) -> str:
+        """The star points to the mock warning."""
+        return self.name + "*" * self.mock
+
+    @property
     def means(self) -> Outcomes:
         """Over the seeds in which the outcome is defined."""
         return {str(name): None if math.isnan(mean) else float(mean) for name, mean in self.runs.mean().items()}
@@ -146,14 +151,15 @@ def save_figure(facts: FileFacts, study: Study, cells: list[CellFacts]) -> Path:
 
     names = [name for name in _AXES if name in facts.outcomes]
     rows, shown = len(names) // 3, cells[:_MAX_FIGURE_CELLS]
-    labels = [f"{cell.name}\n({MOCK_WARNING})" if cell.mock else cell.name for cell in shown]
     caption = [f"{facts.path.name}: {facts.reading}.", scale_warning(facts)]
+    if any(cell.mock for cell in shown):
+        caption.insert(0, f"* {MOCK_WARNING}")
     if len(shown) < len(cells):
         caption.append(f"The first {len(shown)} of {len(cells)} cells.")
     image = io.BytesIO()
     with rc_context({"text.parse_math": False, "text.usetex": False, "font.size": 9}):
         figure = Figure((12, 1.4 + rows * (1.1 + 0.32 * len(shown))), layout="constrained")
-        panels = figure.subplots(rows, 3, sharey=True).ravel()
+        panels = figure.subplots(rows, 3, sharey=True, gridspec_kw={"hspace": 0.08}).ravel()
         for panel, name in zip(panels, names, strict=True):
             for place, cell in enumerate(shown):
                 seeds = cell.runs[name].dropna()
@@ -163,7 +169,7 @@ def save_figure(facts: FileFacts, study: Study, cells: list[CellFacts]) -> Path:
             panel.axvline(math.nan if value is None else value, color=_ORANGE, linestyle="--", label="the file")
             panel.set(title=name if value is not None else f"{name} (undefined for the file)", xlabel=_AXES[name])
             panel.spines[["top", "right"]].set_visible(False)
-        panels[0].set_yticks(range(len(shown)), labels)
+        panels[0].set_yticks(range(len(shown)), [cell.label for cell in shown])
         panels[0].set_ylim(len(shown) - 0.5, -0.5)
         handles, entries = panels[0].get_legend_handles_labels()
         legend = dict(zip(entries, handles, strict=True))

@@ -85,7 +85,7 @@ def _print_comparison(facts: "FileFacts", cells: "list[CellFacts]") -> None:
         return
     names = list(facts.outcomes)
     for block in (names[first : first + 6] for first in range(0, len(names), 6)):  # Six outcomes fit a terminal.
-        rows = [[cell.name + "*" * cell.mock, str(len(cell.runs)), *(mean(cell, n) for n in block)] for cell in cells]
+        rows = [[cell.label, str(len(cell.runs)), *(mean(cell, n) for n in block)] for cell in cells]
         print_table(["cell", "seeds", *block], [["(the file)", "", *(number(facts.outcomes[n]) for n in block)], *rows])
         console.print()
     console.print("A cell's figure is the mean over its seeds, or over the n in which the outcome is defined.")
@@ -130,7 +130,7 @@ def lobster(
         levels=levels,
     )
     console.print(f"{pair.messages}\n{pair.book}")
-    console.print(f"To measure the pair as the run is measured: compare FILE --interval 1 --skip {market['warmup']}")
+    console.print(f"To measure it as the run is: marketsim compare FILE --interval 1 --skip {market['warmup']}")
     if run.ticks["dividend"].any():
         console.print("The format has no dividends, so its returns differ from the run's in the ticks that pay one.")
     if run.manifest["labels"]["provider"] == "mock":
