@@ -5,7 +5,7 @@ defaults:
 seeds: 20
 
 factors:
-  population.types.leveraged.leverage: {cap_1: 1, cap_3: 3, cap_5: 5}
+  population.types.leveraged.leverage: {cap_01: 1, cap_05: 5, cap_10: 10}
   shocks:
     calm: []
     selloff: [{kind: selloff, tick: 300, size: 0.15, duration: 30}]

@@ -51,19 +51,21 @@ def test_margin_calls_crashes_and_halts_come_out_of_trading_only_in_the_fragile_
     assert (fragile.outcomes["margin_calls"] > 0).mean() > 0.5
 
 
-def test_forced_sales_push_the_price_down_and_bring_further_calls():
+def test_the_first_forced_sale_lowers_the_price_in_most_seeds():
     """The same seeds, with a bank that calls but never sells, are the same markets until its first sale."""
     selling, patient = fresh_runs(FRAGILE).ticks, fresh_runs(FRAGILE, "market.credit.grace_ticks=600").ticks
-    falls, further_calls = [], []
-    for seed, calls in selling["margin_calls"].items():
-        if calls.any():
-            first = calls.gt(0).idxmax()
-            assert selling["mid"][seed].loc[:first].equals(patient["mid"][seed].loc[:first])
-            after = slice(first + 1, first + 10)
-            falls.append((selling["mid"][seed] / patient["mid"][seed] - 1).loc[after].mean())
-            further_calls.append((calls - patient["margin_calls"][seed]).loc[after].sum())
-    assert sum(fall < 0 for fall in falls) > len(falls) / 2
-    assert sum(further_calls) > 0
+    lower = 0
+    for seed, first_call in selling["margin_calls"].gt(0).idxmax().items():
+        gap = selling["mid"][seed] - patient["mid"][seed]
+        assert not gap.loc[:first_call].any()
+        lower += gap.loc[first_call + 1 : first_call + 10].mean() < 0
+    assert lower > 15
+
+
+def test_margin_calls_come_in_cascades():
+    calls = fresh_runs(FRAGILE).ticks["margin_calls"]
+    after_a_call = (calls.shift().rolling(5).sum() > 0).to_numpy()
+    assert calls.to_numpy()[after_a_call].mean() > 5 * calls.to_numpy()[~after_a_call].mean()
 
 
 @pytest.mark.parametrize(

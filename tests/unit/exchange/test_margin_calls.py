@@ -4,6 +4,8 @@ from marketsim import BUY, SELL, cancel, limit, market_order
 
 from support.market import (
     OTHER,
+    RICH,
+    TRADER,
     account,
     book,
     holdings,
@@ -125,3 +127,17 @@ def test_a_tighter_cap_is_a_call_at_an_unchanged_price():
     move_to(exchange, 100)
     account(exchange).leverage_percent = 200
     assert trades(tick(exchange)) == [(99, 20)]
+
+
+@pytest.mark.parametrize(("best_bid_lots", "called"), [(500, [TRADER]), (5, [TRADER, OTHER])])
+def test_in_a_thin_book_one_forced_sale_brings_the_next_call(best_bid_lots, called):
+    """OTHER holds the same 40 lots on more equity, so its call comes only below 2,800 / 32.5 = 86.2."""
+    exchange = on_margin()
+    exchange.ledger.endow(OTHER, -RICH + 1200, -1000)
+    account(exchange, OTHER).leverage_percent = 400
+    quote(exchange, asks={100: [40]})
+    send(exchange, limit(BUY, 40, 100), slot=OTHER)
+    happened = quote(exchange, {90: [best_bid_lots], 78: [500]}, {92: [500]})
+    for _ in range(4):
+        happened += tick(exchange)
+    assert sorted({call.slot for call in only("margin_call", happened)}) == called
