@@ -112,7 +112,7 @@ def config_with(*overrides):
 
 @functools.cache
 def fresh_runs(*overrides):
-    """Outcomes by seed, and a table by tick and seed for each column of `ticks`, on seeds apart from those of tuning."""
+    """Outcomes by seed, and a table by tick and seed for each column of `ticks`, on seeds not used in tuning."""
     outcomes, ticks = {}, {}
     for seed in range(2001, 2031):
         run = marketsim.simulate(config_with(*overrides), seed)
