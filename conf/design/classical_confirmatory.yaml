@@ -30,3 +30,10 @@ cells:
 
   no_leverage: {population: {types: {leveraged: {leverage: 1}}}}
   auction: {market: {mechanism: auction}}
+
+hypotheses:
+  replacement: {outcome: volatility_bp, weights: {original_025: 1, control: -1}}
+  belief: {outcome: pass_through, weights: {rumour_public_075: 1, rumour_public_025: -1}}
+  withdrawal: {outcome: quoted_spread_bp, weights: {liquidity: 1, control: -1}}
+  selling_pressure: {outcome: max_drawdown, weights: {selloff: 1, control: -1}}
+  mechanism: {outcome: tracking_error, weights: {auction: 1, control: -1}}

@@ -11,3 +11,8 @@ factors:
     selloff: [{kind: selloff, tick: 300, size: 0.15, duration: 30}]
     value: [{kind: value, tick: 300, size: -0.1}]
     liquidity: [{kind: liquidity, tick: 300, size: 1.0}]
+
+hypotheses:
+  leverage: {outcome: max_drawdown, weights: {cap_10-selloff: 1, cap_01-selloff: -1}}
+  # What a selloff adds with leverage, less what it adds without.
+  amplification: {outcome: max_drawdown, weights: {cap_10-selloff: 1, cap_10-calm: -1, cap_01-selloff: -1, control: 1}}
