@@ -1,11 +1,6 @@
-# docs/configuration.md explains every key.
-defaults:
-  - _self_
-  - baseline: default
-  - provider: mock
-  - prompt: default
-
+# The lowest layer of settings. docs/configuration.md explains every key.
 shocks: []
+outcomes: {}
 
 llm:
   share: 0.0              # fraction of all slots
@@ -14,14 +9,26 @@ llm:
   batches: 4
   latency_ticks: null     # null keeps each slot's own
   max_lots: 50
-  memory: 0               # past decisions shown
   replace_makers: false
   replicate: 0
+  hide: []
+  history: 6              # midpoints shown
+  memory: 0               # past decisions shown
+  note_chars: 0
+  feed_posts: 0
+  post_chars: 200
+  forecast: false
+  decision_cap: null
+  token_cap: null
+  usd_cap: null
+  cohorts: {}
 
 name: null
-seeds: 1
 first_seed: 101
 only: null
+hypotheses: {}
+alpha: 0.05
+extends: null
 targets: {}
 
 output:
@@ -37,4 +44,8 @@ gateway:
   min_valid_rate: 0.5
 
 ray:
+  address: null
   workers: null           # null uses every core
+
+tracking:
+  uri: null

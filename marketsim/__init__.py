@@ -7,7 +7,7 @@ from marketsim.compiled import COMPILED
 from marketsim.errors import InputError, UnfinishedError
 
 if TYPE_CHECKING:
-    from marketsim.api import load_config, load_study, simulate
+    from marketsim.api import effect, load_config, load_study, simulate
     from marketsim.exchange.orders import BUY, SELL
     from marketsim.traders.base import Trader
     from marketsim.traders.intents import Intent, cancel, immediate_or_cancel, limit, market_order, post_only
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BUY", "COMPILED", "SELL", "InputError", "Intent", "Observation", "Trader", "UnfinishedError", "cancel",
-    "immediate_or_cancel", "limit", "load_config", "load_study", "market_order", "post_only", "simulate",
+    "effect", "immediate_or_cancel", "limit", "load_config", "load_study", "market_order", "post_only", "simulate",
 ]  # fmt: skip
 
 # Lightest first, so that a trader's file does not load pandas.

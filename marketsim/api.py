@@ -4,7 +4,10 @@ import operator
 from pathlib import Path
 from typing import SupportsIndex
 
-from marketsim.config.study import Config
+import pandas as pd
+
+from marketsim.config.messages import validated
+from marketsim.config.study import Config, Hypothesis
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.finishing import finish
 from marketsim.experiments.in_process import run_here
@@ -39,3 +42,23 @@ def simulate(config: Config, seed: SupportsIndex, cell: str | None = None) -> Ru
 def load_study(name: str) -> Study:
     """A study's saved results, from the nearest `results/` at or above the working directory."""
     return Study(Workspace.find(), name)
+
+
+def effect(
+    outcomes: pd.DataFrame, outcome: str, weights: dict[str, float], *, margin: float | None = None, alpha: float = 0.05
+) -> pd.Series:
+    """One contrast, paired by seed and not adjusted, from a table with the columns `cell`, `seed` and the outcome.
+
+    With a `margin`, its p is that of the claim that the effect lies within that distance of 0.
+    """
+    from marketsim.analysis.effects import single_effect
+
+    hypothesis = validated(Hypothesis, {"outcome": outcome, "weights": weights, "margin": margin}, lambda _: "effect")
+    for column in ("cell", "seed", outcome):
+        if column not in outcomes:
+            raise InputError(f"the table has no column {column}; {nearest(column, map(str, outcomes.columns))}")
+    for cell in weights.keys() - set(outcomes["cell"]):
+        raise InputError(f"the table has no cell {cell}; {nearest(cell, map(str, set(outcomes['cell'])))}")
+    if outcomes.duplicated(["cell", "seed"]).any():
+        raise InputError("the table has two rows for one cell and seed, and one run would count twice")
+    return single_effect(outcomes, hypothesis, alpha)

@@ -43,3 +43,11 @@ cells:
     llm: {share: 0.25}
     shocks: [{kind: liquidity, tick: 300, size: 1.0}]
     versus: liquidity_control
+
+hypotheses:
+  # The slope of tracking_error on the share, per 10 points of share: least-squares weights for 0, 5, 10, 25 and 50%.
+  dose_trend:
+    outcome: tracking_error
+    weights: {control: -0.1104, dose_005: -0.0798, dose_010: -0.0491, dose_025: 0.0429, dose_050: 0.1964}
+  efficiency: {outcome: tracking_error, weights: {dose_025: 1, matched_original: -1}}
+  amplification: {outcome: pass_through, weights: {rumour: 1, rumour_control: -1}}

@@ -1,26 +1,79 @@
-"""Shows an estimate."""
+"""Shows an estimate, and what a design can detect."""
 
 import json
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
-from marketsim.cli.output import console, count, usd
+from marketsim.cli.output import console, count, print_table, usd
 from marketsim.experiments.estimate import ASSUMED_LATENCY_S, ASSUMED_OUTPUT_TOKENS, Estimate
 
+if TYPE_CHECKING:
+    from marketsim.experiments.design_check import DesignCheck
 
-def show_budget(costs: Estimate, as_json: bool) -> None:
+
+def show_budget(costs: Estimate, checks: list["DesignCheck"], as_json: bool) -> None:
     if as_json:
-        print(json.dumps(asdict(costs)))
+        print(json.dumps({**asdict(costs), "design_checks": list(map(asdict, checks))}))
         return
     show_work(costs)
     if not costs.token_profile:
         console.print(f"There is nothing to pay for. {usd(costs.usd_remaining)} remain under the ceiling.")
+    for check in checks:
+        console.print(f"\n{verdict(check)}")
+        _show_sensitivities(check)
+    if not checks:
+        console.print("The design has no hypotheses, so all of its effects will be exploratory.")
+
+
+def verdict(check: "DesignCheck") -> str:
+    family = f"{check.hypotheses} hypothes{'is' if check.hypotheses == 1 else 'es'}"
+    text = (
+        f"Design check of {check.study}: with {count(check.seeds, 'seed')} and {family}, "
+        f"the smallest possible adjusted p is {check.smallest_adjusted_p:.3g}"
+    )
+    if check.can_reject:
+        return f"{text}."
+    remedy = f"{check.fewest_seeds} seeds would do" if check.fewest_seeds else "the family must be smaller"
+    return f"{text}, so nothing could be significant at {check.alpha:g}; {remedy}."
+
+
+def _show_sensitivities(check: "DesignCheck") -> None:
+    def shown(value: float | None, form: str = ".3g") -> str:
+        return "-" if value is None else format(value, form)
+
+    print_table(
+        ["hypothesis", "outcome", "sd", "detectable", "stated effect", "seeds needed", "USD needed"],
+        [
+            [
+                one.hypothesis + " (equivalence)" * one.equivalence,
+                one.outcome,
+                *map(shown, (one.sd, one.detectable, one.effect)),
+                shown(one.seeds_needed, ",d"),
+                shown(one.usd_needed, ",.2f"),
+            ]
+            for one in check.sensitivities
+        ],
+        text_columns=2,
+    )
+    level = f"{check.alpha / check.hypotheses:.3g}"
+    console.print(f"The minimum detectable effect is found 80% of the time at the level {level}, Holm's strictest.")
+    if check.basis == "optimistic":
+        console.print(
+            "These figures are optimistic: the sd is that of free matched-control runs, with the value rule in place "
+            "of any model. --pilot STUDY uses a pilot's."
+        )
+    else:
+        console.print(f"The sd is the 80% upper limit of the spread in {check.basis}.")
+    if any(one.sd is None for one in check.sensitivities):
+        console.print("Where there is no sd, the cells did not differ or the outcome was undefined in those runs.")
+    if not any(one.effect for one in check.sensitivities):
+        console.print("--effect HYPOTHESIS=SIZE says how many seeds, and USD, an effect of that size would need.")
 
 
 def show_work(costs: Estimate) -> None:
     done = costs.runs - costs.runs_to_do
-    console.print(
-        f"{', '.join(costs.studies)}: {count(costs.runs, 'run')}, {done:,} already finished, {costs.runs_to_do:,} to do."
-    )
+    names = ", ".join(costs.studies)
+    console.print(f"{names}: {count(costs.runs, 'run')}, {done:,} already finished, {costs.runs_to_do:,} to do.")
     if costs.calls_to_buy:
         console.print(
             f"Calls: {costs.calls:,} in all, {costs.calls_to_buy:,} to buy; "

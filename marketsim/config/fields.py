@@ -1,26 +1,56 @@
 """What all sections of the schema share."""
 
+import math
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StringConstraints,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
 
 from marketsim.errors import nearest
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, serialize_by_alias=True
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
         if isinstance(data, dict) and cls.model_config["extra"] == "forbid":
+            known = [field.alias or name for name, field in cls.model_fields.items()]
             for key in data:
-                if key not in cls.model_fields:
-                    context = {"key": key, "hint": nearest(str(key), cls.model_fields)}
+                if key not in known:
+                    context = {"key": key, "hint": nearest(str(key), known)}
                     raise PydanticCustomError("unknown_key", "{hint}", context)
         return data
+
+
+class Extension(Section):
+    """A function of the user's own."""
+
+    target: str = Field(alias="_target_")
+    """The function, as `module.name`."""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Keyword arguments that it is called with."""
+
+
+def require_whole(shares: Mapping[str, float], key: str) -> None:
+    total = math.fsum(shares.values())
+    if abs(total - 1) > 1e-9:
+        listed = ", ".join(f"{name} {share:g}" for name, share in shares.items())
+        raise ValueError(f"the shares of {key} sum to {total:.10g} and must sum to 1 ({listed})")
 
 
 def _not_a_flag(value: Any) -> Any:
@@ -56,3 +86,7 @@ Count = Annotated[Whole, Field(ge=0, le=10**9)]
 PositiveCount = Annotated[Whole, Field(ge=1, le=10**9)]
 BasisPoints = Annotated[Number, Field(ge=0, le=5000)]
 FolderName = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_folder_name)]
+Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
+Text = Annotated[str, Field(coerce_numbers_to_str=True)]
+Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+"""Lets one name stand for a list of one."""

@@ -1,13 +1,38 @@
-"""LLM traders: which slots they take, what they are told, and who answers."""
+"""LLM traders: which slots they take, and what they are told."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, HttpUrl
+from pydantic import AfterValidator, Field, model_validator
 
-from marketsim.config.fields import Count, Fraction, NonNegative, Positive, PositiveCount, Section, Whole
+from marketsim.config.fields import (
+    Count,
+    Fraction,
+    Identifier,
+    Listed,
+    NonNegative,
+    Number,
+    PositiveCount,
+    Section,
+    Whole,
+    require_whole,
+)
+from marketsim.config.providers import Provider
 from marketsim.hashing import digest
 
 Policy = Literal["llm", "inactive", "original", "zero_intelligence", "value_rule"]
+Hideable = Literal["quotes", "depth", "public_value", "news_estimate", "private_signal", "last_dividend", "headlines"]
+
+CADENCE = frozenset(
+    {"share", "policy", "every", "batches", "latency_ticks", "max_lots", "replace_makers", "decision_cap"}
+)
+"""The settings that also bind a matched control. The others matter only to a model."""
+
+
+class Cohort(Section):
+    share: Fraction
+    """Share of the LLM traders. The shares must sum to 1."""
+    provider: Provider
+    """A provider's name, or settings on top of the cell's provider."""
 
 
 class Llm(Section):
@@ -23,100 +48,54 @@ class Llm(Section):
     """Ticks from a decision to its order's arrival; null keeps each slot's own."""
     max_lots: PositiveCount
     """The largest order."""
-    memory: Annotated[Whole, Field(ge=0, le=50)]
-    """How many of its own past decisions, with their fills, a trader is shown."""
     replace_makers: bool
     """Whether market makers may be replaced."""
     replicate: Count
     """Another number buys fresh answers on the same seed."""
+    hide: Annotated[tuple[Hideable, ...], Listed, AfterValidator(lambda names: tuple(sorted(set(names))))]
+    """What a model is not shown."""
+    history: Annotated[Whole, Field(ge=0, le=100)]
+    """How many recent midpoints a model is shown, 4 ticks apart."""
+    memory: Annotated[Whole, Field(ge=0, le=50)]
+    """How many of its own past decisions, with their fills, a model is shown."""
+    note_chars: Annotated[Whole, Field(ge=0, le=2000)]
+    """Length of a private note that a model writes for its next decision; 0 for none."""
+    feed_posts: Annotated[Whole, Field(ge=0, le=50)]
+    """How many of the latest posts on a public feed a model is shown; 0 for no feed."""
+    post_chars: Annotated[Whole, Field(ge=1, le=1000)]
+    """Length of a post."""
+    forecast: bool
+    """Whether each answer forecasts the midpoint at the trader's next decision."""
+    decision_cap: Count | None
+    """Decisions in a run, over all replaced slots; later ones are `budget_halt` holds."""
+    token_cap: Count | None
+    """Tokens in a run; once they are used, later rounds are `budget_halt` holds."""
+    usd_cap: NonNegative | None
+    """The same for the answers' cost. It is a treatment: `gateway.ceiling_usd` is what limits spending."""
+    cohorts: Annotated[dict[Identifier, Cohort], Field(max_length=20)]
+    """Several models in one market, by name."""
+
+    @model_validator(mode="after")
+    def _cohorts_are_whole(self) -> Self:
+        if self.cohorts:
+            require_whole({name: cohort.share for name, cohort in self.cohorts.items()}, "llm.cohorts")
+        return self
 
 
 class Prompt(Section):
     name: str
-    """A label for tables."""
+    """A label for tables; the file's name unless it is given."""
     system: str
     """Jinja template of the rules and the persona."""
     user: str
     """Jinja template of the market snapshot."""
+    parts: dict[str, str] = Field(default_factory=dict)
+    """Templates that those two can include, by name."""
     personas: Annotated[dict[str, str], Field(min_length=1)]
     """Texts that are dealt evenly among the LLM traders, by name."""
+    price_scale: Annotated[Number, Field(ge=0.001, le=10**6)] = 1.0
+    """Multiplies every price and sum of money that a model sees or names."""
 
     @property
     def version(self) -> str:
-        return digest([self.system, self.user, self.personas])[:12]
-
-
-class Prices(Section):
-    """USD per million tokens. Null takes the price from genai-prices."""
-
-    input: NonNegative | None = None
-    """Fresh input."""
-    cached_input: NonNegative | None = None
-    """Input read from the provider's prompt cache."""
-    cache_write: NonNegative | None = None
-    """Input written to the provider's prompt cache."""
-    output: NonNegative | None = None
-    """Output, reasoning included."""
-
-
-def _base_url(text: str) -> str:
-    try:
-        url = HttpUrl(text)
-    except ValueError:
-        raise ValueError("it must be a URL such as http://127.0.0.1:8080/v1") from None
-    if url.username or url.password or url.query:
-        raise ValueError("it is saved with every run, so it must hold no password or query; put the key in .env")
-    return text.rstrip("/")
-
-
-BaseUrl = Annotated[str, AfterValidator(_base_url)]
-
-
-class MockProvider(Section):
-    name: Literal["mock"]
-    model: ClassVar[str] = "mock"
-    malformed_share: Fraction
-    """Share of answers that are malformed on purpose."""
-    herd_bias: Fraction
-    """Standard deviation of a tilt, drawn each tick, that all mock traders add to the mispricing they see."""
-
-
-class ServerProvider(Section):
-    """A model behind an HTTP server."""
-
-    model: str | None
-    """The model's name at the provider."""
-    base_url: BaseUrl
-    """Where requests go."""
-    max_output_tokens: Annotated[Whole, Field(ge=1, le=200_000)]
-    """Cap on an answer, reasoning included."""
-    temperature: Annotated[NonNegative, Field(le=2)] | None
-    """Null sends none; reasoning models refuse one."""
-    timeout_s: Positive
-    """Deadline of one attempt."""
-
-
-class LocalProvider(ServerProvider):
-    name: Literal["local"]
-    concurrency: PositiveCount
-    """Calls in flight at this server, which queues what it cannot serve."""
-
-
-class HostedProvider(ServerProvider):
-    """A model that costs money."""
-
-    name: Literal["openai"]
-    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None
-    """Reasoning effort; null sends none, for models that have no such setting."""
-    prices: Prices
-
-
-Provider = Annotated[MockProvider | LocalProvider | HostedProvider, Field(discriminator="name")]
-RemoteProvider = LocalProvider | HostedProvider
-
-OPERATIONAL = frozenset({"prices", "timeout_s", "concurrency"})
-"""Provider settings that cannot change an answer."""
-
-
-def answer_settings(provider: Provider) -> dict[str, Any]:
-    return provider.model_dump(exclude=set(OPERATIONAL))
+        return digest(self.model_dump(exclude={"name"}))[:12]

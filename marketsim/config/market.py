@@ -1,17 +1,72 @@
 """The market, its economy and its shocks."""
 
+import statistics
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from marketsim.config.fields import BasisPoints, Count, Fraction, Number, Positive, PositiveCount, Section, Whole
+from marketsim.config.fields import (
+    BasisPoints,
+    Count,
+    Fraction,
+    NonNegative,
+    Number,
+    Positive,
+    PositiveCount,
+    Section,
+    Text,
+    Whole,
+)
 
 Rate = Annotated[Number, Field(ge=0, le=0.01)]
 
 
+class Lifetime(Section):
+    """An asset that lives for the run's periods, as in a laboratory. Its value is known, and has no random state."""
+
+    dividends: Annotated[tuple[Annotated[NonNegative, Field(le=10**6)], ...], Field(min_length=1)]
+    """Equally likely dividends of a period, in currency."""
+    redemption: Annotated[NonNegative, Field(le=10**6)] = 0.0
+    """Paid for each lot after the last dividend."""
+    interest_per_period: Fraction = 0.0
+    """Interest on cash, in place of `market.interest_per_tick`."""
+
+    def values(self, periods: int) -> list[float]:
+        """The value during each period."""
+        backwards, dividend = [self.redemption], statistics.fmean(self.dividends)
+        for _ in range(periods):
+            backwards.append(round((backwards[-1] + dividend) / (1 + self.interest_per_period), 10))
+        return backwards[:0:-1]
+
+
+class ValueFile(Section):
+    """A series that takes the place of the random state."""
+
+    path: Text
+    """A price file, found from `--config-dir` or else the working directory."""
+    ticks_per_row: PositiveCount
+    """Ticks for which each row holds."""
+    column: Text | None = None
+    """The series' column, by name or number, where the file leaves a doubt."""
+    date_column: Text | None = None
+    """The same for the dates."""
+    date_format: Text | None = None
+    """Such as `%d/%m/%Y`."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark."""
+    start: Text | None = None
+    """The window's first date, such as 1990-01, or its first row in a file without dates."""
+    end: Text | None = None
+    """Its last date or row."""
+    sha256: str | None = None
+    """Filled in: the file's digest."""
+    levels: tuple[Positive, ...] = ()
+    """Filled in: the rows that the run uses, divided by the first."""
+
+
 class Value(Section):
-    initial: Annotated[Positive, Field(le=10**6)]
-    """The value of a lot at tick 0, in currency."""
+    initial: Annotated[Positive, Field(le=10**6)] | None
+    """The value of a lot at tick 0, in currency; null with a `lifetime`, from which it follows."""
     volatility_bp: BasisPoints
     """Standard deviation of the hidden state's move in a tick, jumps apart."""
     jump_probability: Fraction
@@ -26,6 +81,16 @@ class Value(Section):
     """Correlation between the moves of any two assets' states."""
     news_error_bp: BasisPoints
     """Standard deviation of the error in the news feed's estimate."""
+    lifetime: Lifetime | None = None
+    file: ValueFile | None = None
+
+    @model_validator(mode="after")
+    def _one_process(self) -> Self:
+        if self.lifetime and self.file:
+            raise ValueError("the value follows a lifetime or a file, not both")
+        if (self.initial is None) != bool(self.lifetime):
+            raise ValueError("initial must be null with a lifetime, from which it follows, and a number without one")
+        return self
 
 
 class Fees(Section):
@@ -96,35 +161,15 @@ class Market(Section):
     def period_rate(self, per_tick: float) -> float:
         return (1 + per_tick) ** self.period_ticks - 1
 
-
-class Shock(Section):
-    kind: Literal["value", "rumour", "liquidity", "selloff", "margin"]
-    """What happens; docs/model.md describes each kind."""
-    tick: PositiveCount
-    """When it starts."""
-    size: Number
-    """A fraction: the change in value or rumoured value, or the share of makers, supply or credit affected."""
-    duration: PositiveCount = 50
-    """Ticks until it ends. A `value` shock never does: this is then the window of its outcomes."""
-    announced: bool = True
-    """For `value` only: whether it is in the news at once, or only in the next period's report."""
-    asset: Count = 0
-    """The asset that it hits. `margin` hits every account, and its outcomes are measured on this asset."""
+    @property
+    def period_interest(self) -> float:
+        lifetime = self.value.lifetime
+        return lifetime.interest_per_period if lifetime else self.period_rate(self.interest_per_tick)
 
     @property
-    def end(self) -> int:
-        return self.tick + self.duration
+    def periods(self) -> int:
+        return -(-self.ticks // self.period_ticks)
 
     @property
-    def moves_valuations(self) -> bool:
-        return self.kind in ("value", "rumour")
-
-    @model_validator(mode="after")
-    def _can_take_effect(self) -> Self:
-        if self.moves_valuations and not (-1 < self.size <= 1 and self.size != 0):
-            raise ValueError(f"size is {self.size:g}; it is a fraction above -1, up to 1 and not 0, so 10% is 0.1")
-        if not self.moves_valuations and not 0 < self.size <= 1:
-            raise ValueError(f"size is {self.size:g}; for a {self.kind} shock it is a fraction above 0 and up to 1")
-        if not self.announced and self.kind != "value":
-            raise ValueError("only a value shock can be unannounced")
-        return self
+    def initial_value(self) -> float:
+        return self.value.lifetime.values(self.periods)[0] if self.value.lifetime else self.value.initial or 0.0

@@ -40,7 +40,10 @@ def _sentence(details: ErrorDetails, data: Any, origin: Origin, prefix: str) -> 
     elif kind == "tuple_type":
         cause = "it must be a list, as in [a, b]"
     elif kind == "string_pattern_mismatch":
-        cause = "a name here takes letters, digits and _"
+        cause = (
+            "it must be an http or https URL" if key == "tracking.uri" else "a name here takes letters, digits and _"
+        )
     if isinstance(value, dict | list):
         return f"{key}: {cause} ({origin(key)})"
-    return f"{key} is {'empty' if value is None else repr(value)}; {cause} ({origin(key)})"
+    shown = "a URL with a secret" if "no password" in cause else repr(value)[:80]
+    return f"{key} is {'empty' if value is None else shown}; {cause} ({origin(key)})"

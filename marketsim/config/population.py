@@ -1,17 +1,28 @@
 """Who trades."""
 
-import math
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
-from marketsim.config.fields import BasisPoints, Count, Fraction, NonNegative, Number, PositiveCount, Section, Whole
+from marketsim.config.fields import (
+    BasisPoints,
+    Count,
+    Fraction,
+    Identifier,
+    NonNegative,
+    Number,
+    Positive,
+    PositiveCount,
+    Section,
+    Whole,
+    require_whole,
+)
 
 
 class TraderType(Section):
     """Any further key is a parameter of the trader's class."""
 
-    model_config = ConfigDict(extra="allow", serialize_by_alias=True)
+    model_config = ConfigDict(extra="allow")
 
     target: str = Field(alias="_target_")
     """The trader's class, as `module.Class`."""
@@ -19,7 +30,7 @@ class TraderType(Section):
     """Share of the population. The shares must sum to 1."""
     activity: Fraction = 0.15
     """Chance of acting in a tick."""
-    endowment_lots: PositiveCount = 150
+    endowment_lots: Annotated[PositiveCount, Field(le=10**6)] = 150
     """Median lots of each asset at the start; a trader has as much again in cash."""
     leverage: Annotated[Number, Field(ge=1, le=100)] = 1.0
     """Cap on positions, as a multiple of equity."""
@@ -29,6 +40,13 @@ class TraderType(Section):
     @property
     def parameters(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
+
+
+class Endowment(Section):
+    cash: Annotated[Positive, Field(le=10**9)]
+    """In currency, for each asset."""
+    lots: Annotated[Count, Field(le=10**6)]
+    """Of each asset."""
 
 
 class Population(Section):
@@ -46,14 +64,14 @@ class Population(Section):
     """Standard deviation of the private signal's error, times a slot's own factor of 0.5 to 1.5."""
     signal_persistence_ticks: PositiveCount
     """Ticks over which a private signal's error is replaced by a new one."""
-    types: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")], TraderType]
+    endowments: tuple[Endowment, ...] = ()
+    """Fixed endowments that are dealt to the slots in turn, in place of the random ones."""
+    types: dict[Identifier, TraderType]
+    """The kinds of classical trader, by name."""
 
     @model_validator(mode="after")
-    def _shares_sum_to_one(self) -> Self:
-        total = math.fsum(kind.share for kind in self.types.values())
-        if abs(total - 1) > 1e-9:
-            shares = ", ".join(f"{name} {kind.share:g}" for name, kind in self.types.items())
-            raise ValueError(f"the shares of population.types sum to {total:.10g} and must sum to 1 ({shares})")
+    def _types_are_whole(self) -> Self:
+        require_whole({name: kind.share for name, kind in self.types.items()}, "population.types")
         return self
 
     def counts(self) -> dict[str, int]:

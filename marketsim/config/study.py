@@ -1,17 +1,29 @@
 """A study: its cells, its seeds, and how it is run."""
 
+import math
 from collections import Counter
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
+from pydantic import Discriminator, Field, Tag, field_validator
 
-from marketsim.config.fields import FolderName, Fraction, NonNegative, Number, PositiveCount, Section, Whole
+from marketsim.config.fields import (
+    FolderName,
+    Fraction,
+    Listed,
+    NonNegative,
+    Number,
+    Positive,
+    PositiveCount,
+    Section,
+    Text,
+    Whole,
+)
 from marketsim.config.run import RunConfig
 
 MAX_SEEDS = 100_000
 Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
 SeedCount = Annotated[Whole, Field(ge=1, le=MAX_SEEDS), Tag("count")]
-SeedList = Annotated[tuple[Seed, ...], Field(min_length=1), Tag("list")]
+SeedList = Annotated[tuple[Seed, ...], Field(min_length=1, max_length=MAX_SEEDS), Tag("list")]
 
 
 class Output(Section):
@@ -37,8 +49,39 @@ class GatewaySettings(Section):
 
 
 class RaySettings(Section):
-    workers: Annotated[PositiveCount, Field(le=1024)] | None
+    address: str | None
+    """A running cluster's `host:port`, or `auto` on one of its nodes; null starts a private Ray on this machine."""
+    workers: Annotated[PositiveCount, Field(le=100_000)] | None
     """Worker processes; null uses every core."""
+
+
+class Tracking(Section):
+    uri: Annotated[str, Field(pattern=r"^https?://")] | None
+    """An MLflow server's URL; null logs to `mlruns/`."""
+
+
+class Hypothesis(Section):
+    outcome: str
+    """What is measured."""
+    weights: dict[str, Number]
+    """Signed weights of cells, which sum to 0. One cell alone is tested against 0."""
+    margin: Positive | None = None
+    """Makes it a claim of no effect: that the contrast lies within this distance of 0."""
+    effect: Positive | None = None
+    """The size that would matter. `marketsim budget` says how many seeds it needs."""
+
+    @field_validator("weights")
+    @classmethod
+    def _is_a_contrast(cls, weights: dict[str, float]) -> dict[str, float]:
+        used = {cell: weight for cell, weight in weights.items() if weight}
+        if not used:
+            raise ValueError("give the cells signed weights, as in {treated: 1, control: -1}")
+        total = math.fsum(used.values())
+        if len(used) > 1 and abs(total) > 1e-9 * max(map(abs, used.values())):
+            raise ValueError(
+                f"the weights sum to {total:.10g} and must sum to 0, or the outcome's level counts as an effect"
+            )
+        return used
 
 
 class Target(Section):
@@ -53,10 +96,10 @@ class Cell(Section):
     versus: str | None
     keys: tuple[str, ...]
     """The settings that the cell itself gives, dotted."""
-
-
-def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    levels: dict[str, str] = Field(default_factory=dict)
+    """In a factorial, the name of each factor's value."""
+    inherited: bool = False
+    """Whether it comes from the study that this one extends."""
 
 
 class Config(RunConfig):
@@ -66,22 +109,33 @@ class Config(RunConfig):
     """The study's name; null derives it from the design and the overrides."""
     seeds: Annotated[
         SeedCount | SeedList, Discriminator(lambda seeds: "list" if isinstance(seeds, list | tuple) else "count")
-    ]
+    ] = 1
     """A count from `first_seed`, or a list."""
     first_seed: Annotated[Seed, Field(lt=2**62)]
     """The first seed of a count."""
-    only: Annotated[Annotated[tuple[str, ...], Field(min_length=1)] | None, BeforeValidator(_listed)]
+    only: Annotated[Annotated[tuple[Text, ...], Field(min_length=1)] | None, Listed]
     """The cells to run in this launch; null runs all."""
+    hypotheses: Annotated[dict[str, Hypothesis], Field(max_length=200)]
+    """The confirmatory family, by name."""
+    alpha: Annotated[Fraction, Field(ge=0.001, le=0.5)]
+    """The family's error rate. Intervals have the confidence 1 - alpha."""
+    extends: FolderName | None
+    """A finished study, whose settings, seeds and cells this one starts from."""
     targets: dict[str, Target]
     """Ranges for outcomes' means. With any, a launch ranks its cells in `results/calibration/`."""
     output: Output
     gateway: GatewaySettings
     ray: RaySettings
+    tracking: Tracking
     # Composition fills in the rest.
     study: str = ""
     design: str | None = None
     overrides: tuple[str, ...] = ()
+    planned_seeds: tuple[int, ...] = Field((), repr=False)
     search_path: tuple[str, ...] = ()
+    inputs: dict[str, str] = Field(
+        default_factory=dict, repr=False
+    )  # The user's own files, as `conf/...` or `code/...`.
     cells: dict[str, Cell] = Field(default_factory=dict, repr=False)
 
     @field_validator("seeds")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from marketsim.config.market import Market, Shock
+from marketsim.config.market import Market
+from marketsim.config.shocks import Shock
 from marketsim.economy.value import value_path
 from marketsim.streams import Stream
 
@@ -34,7 +35,7 @@ def economy(market: Market, shocks: Sequence[Shock], seed: int, asset: int) -> E
 
     # A rumour and an announced value shock do the same arithmetic to the public lists, so no digit tells them apart.
     for shock in shocks:
-        if shock.asset != asset or not shock.moves_valuations:
+        if shock.asset != asset or not shock.moves_valuations or shock.channel == "feed":
             continue
         end = shock.end if shock.kind == "rumour" else market.ticks
         next_report = math.ceil(shock.tick / market.period_ticks) * market.period_ticks

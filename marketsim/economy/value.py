@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from marketsim.config.market import Market, Value
+from marketsim.config.market import Lifetime, Market, Value, ValueFile
 from marketsim.streams import Stream
 
 COMMON = -1  # The slot of the draws that all assets share.
@@ -20,30 +20,63 @@ class ValuePath:
 
 
 def value_path(market: Market, seed: int, asset: int) -> ValuePath:
+    if market.value.lifetime:
+        return _finite_path(market, market.value.lifetime, seed, asset)
+    return _perpetual_path(market, seed, asset)
+
+
+def final_payment(lifetime: Lifetime, market: Market, seed: int, asset: int) -> float:
+    """What a lot pays once the last tick has closed."""
+    return _laboratory_dividend(lifetime, seed, asset, market.ticks) + lifetime.redemption
+
+
+def _finite_path(market: Market, lifetime: Lifetime, seed: int, asset: int) -> ValuePath:
+    value = [worth for worth in lifetime.values(market.periods) for _ in range(market.period_ticks)]
+    dividend = [0.0] * market.ticks
+    for tick in range(market.period_ticks, market.ticks, market.period_ticks):
+        dividend[tick] = _laboratory_dividend(lifetime, seed, asset, tick)
+    return ValuePath(value, list(value), dividend, [])
+
+
+def _laboratory_dividend(lifetime: Lifetime, seed: int, asset: int, tick: int) -> float:
+    return lifetime.dividends[Stream(seed, "dividends").at(asset, tick).below(len(lifetime.dividends))]
+
+
+def _perpetual_path(market: Market, seed: int, asset: int) -> ValuePath:
     """A lot pays the interest on a martingale, so just after a payment it is worth the martingale itself."""
     process = market.value
     moves, jumps, payouts = Stream(seed, "value"), Stream(seed, "jumps"), Stream(seed, "dividends")
-    rate = market.period_rate(market.interest_per_tick)
+    rate, growth, period_ticks = market.period_interest, 1 + market.interest_per_tick, market.period_ticks
     common, own = math.sqrt(process.correlation), math.sqrt(1 - process.correlation)
-    state = known = process.initial
+    state = known = market.initial_value
     path = ValuePath([state], [known], [0.0], [])
     for tick in range(1, market.ticks):
-        move = common * moves.at(COMMON, tick).normal() + own * moves.at(asset, tick).normal()
-        state *= _mean_one(process.volatility_bp / 1e4, move)
-        jump, announced = _jump(process, jumps, asset, tick, common)
+        if process.file:
+            jump = _row_change(process.file, tick)
+            announced = jump != 1 and jumps.at(asset, tick).chance(process.announced_share)
+        else:
+            move = common * moves.at(COMMON, tick).normal() + own * moves.at(asset, tick).normal()
+            state *= _mean_one(process.volatility_bp / 1e4, move)
+            jump, announced = _jump(process, jumps, asset, tick, common)
         state *= jump
         if announced:
             known *= jump
             path.announced_jumps.append((tick, jump - 1))
-        dividend, since_payment = 0.0, tick % market.period_ticks
+        dividend, since_payment = 0.0, tick % period_ticks
         if since_payment == 0:
             known = state
             dividend = rate * state * _mean_one(process.dividend_noise, payouts.at(asset, tick).normal())
-        accrual = (1 + market.interest_per_tick) ** since_payment
+        accrual = growth**since_payment
         path.value.append(state * accrual)
         path.public_value.append(known * accrual)
         path.dividend.append(dividend)
     return path
+
+
+def _row_change(file: ValueFile, tick: int) -> float:
+    """A row holds until the next one starts: a line between them would give the later row away."""
+    row, since = divmod(tick, file.ticks_per_row)
+    return 1.0 if since else file.levels[row] / file.levels[row - 1]
 
 
 def _jump(process: Value, jumps: Stream, asset: int, tick: int, common: float) -> tuple[float, bool]:

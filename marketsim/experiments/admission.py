@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
-from marketsim.experiments.estimate import expected_usd, measured, worst_case_usd
-from marketsim.experiments.plan import Job, Plan
+from marketsim.experiments.estimate import Tariff
+from marketsim.experiments.jobs import Job
+from marketsim.experiments.plan import Plan
 from marketsim.gateway.gateway import Status
 from marketsim.gateway.ledger import Spending
 from marketsim.gateway.prices import PICO
@@ -23,12 +24,13 @@ class Admission:
     def admit(self, status: Status) -> list[Job]:
         """The jobs of the next seed that fits; none if no seed does now."""
         spending = status.spending or Spending()
+        tariff = Tariff(spending)
 
         def still_to_pay(job: Job) -> float:
             # An assumed price can be far too low, so it is not trusted with more than one seed at a time.
-            trusted = measured(job, spending) or not self._under_way
-            per_call = expected_usd(job, spending) if trusted else worst_case_usd(job)
-            return per_call * max(job.calls_to_buy - status.bought[job.number], 0)
+            trusted = tariff.is_measured(job) or not self._under_way
+            calls = max(job.calls_to_buy - status.bought[job.number], 0)
+            return tariff.expected_usd(job, calls) if trusted else tariff.worst_case_usd(job, calls)
 
         left = max(self._ceiling_usd - spending.charged / PICO - sum(map(still_to_pay, self._under_way.values())), 0)
         for index, seed in enumerate(self.waiting):

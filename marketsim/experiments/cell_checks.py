@@ -1,38 +1,90 @@
-"""What can be found wrong with a cell before it runs, beyond its schema."""
+"""Checks a cell beyond its schema, and fills in what its settings point to: parameters, prices, files and digests."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import get_args
 
-from marketsim.config.llm import HostedProvider, Policy
+from marketsim.config.contradictions import contradictions
+from marketsim.config.llm import Policy
 from marketsim.config.messages import Origin, validated
 from marketsim.config.population import TraderType
+from marketsim.config.providers import CustomProvider, LibraryProvider, PricedProvider, Provider
 from marketsim.config.run import RunConfig
 from marketsim.errors import InputError, nearest
+from marketsim.experiments.value_files import with_levels
+from marketsim.extensions import code_digest, function
 from marketsim.gateway.prices import with_prices
-from marketsim.llm.prompts import example_request
+from marketsim.llm.prompt_checks import check_prompt
+from marketsim.outcomes.run import built_in_names
+from marketsim.store.libraries import with_library
+from marketsim.store.manifest import treatment_labels
+from marketsim.store.workspace import Workspace
 from marketsim.traders.loading import parameter_schema, trader_class
 
 
-def checked_cell(config: RunConfig, origin: Origin) -> RunConfig:
-    """The configuration with its traders' parameters and its prices filled in."""
-    if problems := [f"{problem} ({origin(problem.split()[0])})" for problem in config.contradictions()]:
-        raise InputError("\n".join(problems))
-    types = {name: _complete(name, kind, origin) for name, kind in config.population.types.items()}
-    provider = config.provider
-    if config.calls_model:
-        example_request(config)
-        provider = with_prices(provider) if isinstance(provider, HostedProvider) else provider
-    population = config.population.model_copy(update={"types": types})
-    return config.model_copy(update={"population": population, "provider": provider})
+class CellChecker:
+    def __init__(self, workspace: Workspace, folders: list[Path]) -> None:
+        self._workspace = workspace
+        self._folders = folders
+
+    def completed(self, config: RunConfig, origin: Origin) -> RunConfig:
+        if problems := [f"{problem} ({origin(problem.split()[0].rstrip(','))})" for problem in contradictions(config)]:
+            raise InputError("\n".join(problems))
+        _check_functions(config, origin)
+        if config.calls_model:
+            check_prompt(config)
+        types = {name: _with_parameters(name, kind, origin) for name, kind in config.population.types.items()}
+        with _blaming("market.value.file", origin):
+            market = with_levels(config.market, self._folders)
+        population = config.population.model_copy(update={"types": types})
+        return self.with_providers(config.model_copy(update={"population": population, "market": market}), origin)
+
+    def with_providers(self, config: RunConfig, origin: Origin) -> RunConfig:
+        ready = {cohort: self._provider(provider, origin) for cohort, provider in config.providers.items()}
+        cohorts = {
+            name: cohort.model_copy(update={"provider": ready.get(name, cohort.provider)})
+            for name, cohort in config.llm.cohorts.items()
+        }
+        llm = config.llm.model_copy(update={"cohorts": cohorts})
+        return config.model_copy(update={"provider": ready.get(None, config.provider), "llm": llm})
+
+    def _provider(self, provider: Provider, origin: Origin) -> Provider:
+        if isinstance(provider, LibraryProvider):
+            return with_library(provider, self._workspace)
+        if isinstance(provider, CustomProvider):
+            with _blaming("provider._target_", origin):
+                function(provider.target, 3, provider.options)
+            provider = provider.model_copy(update={"code": code_digest(provider.target)})
+        return with_prices(provider) if isinstance(provider, PricedProvider) else provider
 
 
-def _complete(name: str, kind: TraderType, origin: Origin) -> TraderType:
+@contextmanager
+def _blaming(key: str, origin: Origin) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}: {error} ({origin(key)})") from None
+
+
+def _check_functions(config: RunConfig, origin: Origin) -> None:
+    for index, shock in enumerate(config.shocks):
+        if shock.target:
+            with _blaming(f"shocks.{index}._target_", origin):
+                function(shock.target, 1, shock.options)
+    for name, outcome in config.outcomes.items():
+        with _blaming(f"outcomes.{name}", origin):
+            if name in ("cell", "seed", *treatment_labels(config), *built_in_names(config)):
+                raise InputError("a built-in outcome or label has this name; choose another")
+            function(outcome.target, 2, outcome.options)
+
+
+def _with_parameters(name: str, kind: TraderType, origin: Origin) -> TraderType:
     key = f"population.types.{name}"
     if name in (*get_args(Policy), "replaced"):
         raise InputError(f"{key}: the name {name} is kept for replaced slots; choose another ({origin(key)})")
-    try:
+    with _blaming(f"{key}._target_", origin):
         schema = parameter_schema(trader_class(kind.target))
-    except InputError as error:
-        raise InputError(f"{key}._target_: {error} ({origin(key + '._target_')})") from None
     for parameter in kind.parameters.keys() - schema.model_fields.keys():
         hint = nearest(parameter, {*schema.model_fields, *TraderType.model_fields} - {"target"})
         raise InputError(f"{key}.{parameter} is not a setting; {hint} ({origin(f'{key}.{parameter}')})")

@@ -1,7 +1,9 @@
 """Hydra's part: the grammar of overrides, the config groups, and interpolation."""
 
+import functools
 import itertools
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -78,29 +80,33 @@ class Composer:
         self.files = files
         self._options: dict[tuple[str, str], Tree] = {}
 
-    def design(self, name: str | None) -> tuple[Tree, dict[str, Tree]]:
-        """config.yaml with the design on top, apart from the groups; and the option that is chosen in each group."""
-        source = self.files.check("design", name) if name else self.files.shipped / "config.yaml"
+    @functools.cached_property
+    def defaults(self) -> Tree:
+        with self._hydra(self.files.shipped / "config.yaml"):
+            return _tree(hydra.compose("config"))
+
+    def design(self, name: str | None) -> tuple[Tree, dict[str, str]]:
+        """What the design itself writes, and the option that it leaves chosen in each group."""
+        source = self.files.check("design", name) if name else self.files.shipped / "groups.yaml"
         with self._hydra(source):
             overrides = [f"+design@_global_='{name}'"] if name else []
-            config = hydra.compose("config", [*overrides, *self._search_path()], return_hydra_config=True)
+            config = hydra.compose("groups", [*overrides, *self._search_path()], return_hydra_config=True)
             choices = {group: str(config.hydra.runtime.choices[group]) for group in GROUPS}
             with open_dict(config):
                 del config["hydra"]
             tree = _tree(config)
-        chosen = {group: self.option(group, choice) for group, choice in choices.items()}
-        for group, option in chosen.items():
-            if isinstance(tree[group], dict):  # Leaves only what the design itself wrote there.
-                tree[group] = {
-                    key: value for key, value in tree[group].items() if key not in option or option[key] != value
-                }
-        return tree, chosen
+        for group, choice in choices.items():
+            if isinstance(tree[group], dict):
+                tree[group] = _beyond(tree[group], self.option(group, choice))
+        return tree, choices
 
     def option(self, group: str, name: str) -> Tree:
         if (group, name) not in self._options:
             with self._hydra(self.files.check(group, name)):
                 tree = _tree(hydra.compose(None, [f"+{group}='{name}'", *self._search_path()]))
             self._options[group, name] = tree.get(group, tree)
+            if group == "prompt" and "name" not in self.files.own_keys(group, name):
+                self._options[group, name]["name"] = name
         return self._options[group, name]
 
     def _search_path(self) -> list[str]:
@@ -120,6 +126,10 @@ class Composer:
             GlobalHydra.instance().hydra = outer
 
 
+def _beyond(tree: Tree, option: Tree) -> Tree:
+    return {key: value for key, value in tree.items() if key not in option or option[key] != value}
+
+
 def _tree(config: DictConfig, resolve: bool = False) -> Tree:
     tree: Any = OmegaConf.to_container(config, resolve=resolve)
     return dict(tree)
@@ -128,6 +138,8 @@ def _tree(config: DictConfig, resolve: bool = False) -> Tree:
 def interpolated(tree: Tree, where: str) -> Tree:
     if "${" not in repr(tree):
         return tree
+    if resolver := re.search(r"\$\{[\w.]+:", repr(tree)):
+        raise InputError(f"{resolver[0]}...}} would make a run depend on the machine, and could leak a key ({where})")
     try:
         return _tree(OmegaConf.create(tree), resolve=True)
     except OmegaConfBaseException as error:

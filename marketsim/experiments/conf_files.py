@@ -27,16 +27,34 @@ class ConfFiles:
             raise InputError(f"--config-dir {user} is not a folder")
         if self.user == self.shipped:
             self.user = None
-        self._checked: set[Path] = set()
+        self._checked: dict[Path, yaml.MappingNode] = {}
 
     def check(self, group: str, name: str) -> Path:
         """The file of an option, once it and the files that it builds on have been checked."""
         path = self._find(group, name)
         if path not in self._checked:
-            self._checked.add(path)
-            for entry in _defaults(_read(path)):
+            self._checked[path] = _read(path)
+            for entry in _defaults(self._checked[path]):
                 self.check(entry[0] or group, entry[1])
         return path
+
+    def own_keys(self, group: str, name: str) -> set[str]:
+        """At the top of the option's own file."""
+        return {key.value for key, _ in self._checked[self.check(group, name)].value}
+
+    def groups_named(self, design: str, seen: tuple[str, ...] = ()) -> set[str]:
+        """Those in which a design, or one that it builds on, chooses an option."""
+        entries = [] if design in seen else _defaults(self._checked[self.check("design", design)])
+        return {
+            named
+            for group, name in entries
+            for named in ([group] if group else self.groups_named(name, (*seen, design)))
+        }
+
+    def users_files(self) -> dict[str, str]:
+        """The text of those that have been read, by their path in the user's folder."""
+        own = [path for path in self._checked if self.user and path.is_relative_to(self.user)]
+        return {"/".join(path.parts[-2:]): path.read_text("utf-8-sig") for path in own}
 
     def _find(self, group: str, name: str) -> Path:
         folders = [folder / group for folder in (self.user, self.shipped) if folder]

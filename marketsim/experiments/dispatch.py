@@ -1,16 +1,21 @@
 """Feeds jobs to Ray in batches, with a bound on what is in flight."""
 
 import math
+import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from marketsim.experiments.admission import Admission
-from marketsim.experiments.plan import Job, Plan
-from marketsim.experiments.worker import Result, run_batch
-from marketsim.gateway.gateway import Gateway, Status
+from marketsim.experiments.identity import package_digest
+from marketsim.experiments.jobs import Job
+from marketsim.experiments.plan import Plan
+from marketsim.experiments.user_code import UserCode
+from marketsim.experiments.worker import GatewayActor, Result, run_batch
+from marketsim.gateway.gateway import Status
 
 FREE_BATCH = 8
 POLL_S = 0.2
@@ -20,13 +25,14 @@ NOT_ADMITTED = "its seed does not fit under the ceiling (gateway.ceiling_usd)"
 class Dispatcher:
     """Runs that only compute and runs that wait for a server have a lane each, so that neither holds up the other."""
 
-    def __init__(self, plan: Plan, keys: dict[str, str], workers: int, search_path: Sequence[str]) -> None:
+    def __init__(self, plan: Plan, keys: dict[str, str], workers: int, code: UserCode) -> None:
         self.status = Status()
         self._workers = workers
-        self._search_path = search_path
+        self._code = code
+        self._package = package_digest() if plan.studies[0].config.ray.address else None
         self._settings = plan.studies[0].config.gateway
-        self._admission = Admission(plan, [job for job in plan.jobs if job.remote])
-        free = [job for job in plan.jobs if not job.remote]
+        self._admission = Admission(plan, [job for job in plan.jobs if job.demands])
+        free = [job for job in plan.jobs if not job.demands]
         size = min(FREE_BATCH, math.ceil(len(free) / (2 * workers))) or 1
         self._free = deque(free[start : start + size] for start in range(0, len(free), size))
         self._tasks: dict[Any, dict[int, Job]] = {}
@@ -37,19 +43,23 @@ class Dispatcher:
         self._task: Any = ray.remote(max_retries=0)(run_batch)
         self._gateway: Any = None
         if any(job.config.calls_model for job in plan.jobs):
-            actor: Any = ray.remote(num_cpus=0, max_restarts=0, max_task_retries=0)(Gateway)
-            self._gateway = actor.options(max_concurrency=10**6).remote(plan.workspace, self._settings, keys)
-        if keys:
-            self._call(self._gateway.open_for_purchases)
+            actor: Any = ray.remote(num_cpus=0, max_restarts=0, max_task_retries=0)(GatewayActor)
+            here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+            self._gateway = actor.options(max_concurrency=10**6, scheduling_strategy=here).remote(
+                plan.workspace, self._settings, code
+            )
+        if keys:  # Not given to the constructor, whose arguments are stored on the cluster's head.
+            self._call(self._gateway.open_for_purchases, keys)
 
     def results(self) -> Iterator[Result | None]:
         """One result for every job; None now and then, when there is only progress to show."""
+        polled = 0.0
         while self._submit():
             ready, _ = ray.wait(list(self._tasks), timeout=POLL_S)
             for task in ready:
                 yield from self._collect(task)
-            if self._gateway:
-                self.status = self._call(self._gateway.status) or self.status
+            if self._gateway and time.monotonic() - polled >= POLL_S:
+                self.status, polled = self._call(self._gateway.status) or self.status, time.monotonic()
             yield None
         for seed in self._admission.waiting:
             yield from (Result(job.number, cause=self.status.stopped or NOT_ADMITTED) for job in seed)
@@ -58,9 +68,9 @@ class Dispatcher:
         if self._gateway:
             self.status = self._call(self._gateway.close) or self.status
 
-    def _call(self, method: Any) -> Any:
+    def _call(self, method: Any, *arguments: object) -> Any:
         try:
-            return ray.get(method.remote())
+            return ray.get(method.remote(*arguments))
         except ray.exceptions.RayActorError:
             self.status.stopped = "the gateway's process died"
         except ray.exceptions.RayTaskError as error:
@@ -68,7 +78,7 @@ class Dispatcher:
 
     def _submit(self) -> bool:
         """Fills both lanes, and returns whether anything is in flight."""
-        calling = sum(any(job.remote for job in jobs.values()) for jobs in self._tasks.values())
+        calling = sum(any(job.demands for job in jobs.values()) for jobs in self._tasks.values())
         for lanes in range(self._workers - calling, 0, -1):
             if batch := self._retries.popleft() if self._retries else self._next_seeds(lanes):
                 self._start(batch)
@@ -92,7 +102,9 @@ class Dispatcher:
         return batch
 
     def _start(self, batch: list[Job]) -> None:
-        self._tasks[self._task.remote(batch, self._gateway, self._search_path)] = {job.number: job for job in batch}
+        self._tasks[self._task.remote(batch, self._gateway, self._code, self._package)] = {
+            job.number: job for job in batch
+        }
 
     def _collect(self, task: Any) -> Iterator[Result]:
         left = self._tasks[task]
@@ -114,7 +126,8 @@ class Dispatcher:
             if job.number in self._retried:
                 self._admission.ended(job)
                 yield Result(job.number, cause=f"its worker process died twice ({type(error).__name__})")
-        self._retried |= {job.number for job in again}
-        self._free.extend([job] for job in again if not job.remote)
-        if calling := [job for job in again if job.remote]:
+        if not isinstance(error, ray.exceptions.NodeDiedError | ray.exceptions.ObjectLostError):  # No job's fault.
+            self._retried |= {job.number for job in again}
+        self._free.extend([job] for job in again if not job.demands)
+        if calling := [job for job in again if job.demands]:
             self._retries.append(calling)

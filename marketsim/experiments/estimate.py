@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from marketsim.config.llm import HostedProvider, LocalProvider
-from marketsim.experiments.plan import Job, Plan, calls_by_tick
+from marketsim.config.providers import LocalProvider, is_paid
+from marketsim.experiments.jobs import Demand, Job, calls_by_tick, total_calls
+from marketsim.experiments.plan import Plan
 from marketsim.gateway import prices
 from marketsim.gateway.ledger import Measured, Spending, read_spending, settings_key
 from marketsim.llm.messages import Usage
@@ -29,52 +30,77 @@ class Estimate:
     minutes_calling: float
 
 
-def measured(job: Job, spending: Spending) -> Measured | None:
-    totals = spending.measured.get(settings_key(job.remote)) if job.remote else None
-    return totals if totals and totals.answers >= MEASURED_AFTER else None
+class Tariff:
+    """What one call of a job costs, given what has been bought so far."""
 
+    def __init__(self, spending: Spending) -> None:
+        self._spending = spending
+        self._keys: dict[int, str] = {}
 
-def expected_usd(job: Job, spending: Spending) -> float:
-    """For one call, with no discount for the provider's prompt cache."""
-    if not job.remote:
-        return 0.0
-    usage = Usage(
-        job.request_bytes // ASSUMED_BYTES_PER_TOKEN, output=min(ASSUMED_OUTPUT_TOKENS, job.remote.max_output_tokens)
-    )
-    if totals := measured(job, spending):
-        tokens = round(job.request_bytes * totals.input_tokens / totals.request_bytes)
-        usage = Usage(tokens, output=round(totals.output_tokens / totals.answers))
-    return prices.cost(job.remote, usage) / prices.PICO
+    def is_measured(self, job: Job) -> bool:
+        return all(self._measured(demand) or not is_paid(demand.provider) for demand in job.demands)
 
+    def expected_usd(self, job: Job, calls: int) -> float:
+        """With no discount for the provider's prompt cache."""
+        usages = [(demand, self._usage(demand)) for demand in job.demands]
+        usd = sum(demand.share * prices.cost(demand.provider, usage) for demand, usage in usages) / prices.PICO
+        tokens, llm = sum(demand.share * usage.total for demand, usage in usages), job.config.llm
+        one_round = job.config.replaced_count / llm.batches  # A cap is checked between rounds.
+        caps = [
+            cap / each + one_round
+            for cap, each in ((llm.usd_cap, usd), (llm.token_cap, tokens))
+            if cap is not None and each
+        ]
+        return usd * min([calls, *caps])
 
-def worst_case_usd(job: Job) -> float:
-    """For one call, answered at the first attempt."""
-    return prices.worst_case(job.remote, job.request_bytes) / prices.PICO if job.remote else 0.0
+    @staticmethod
+    def worst_case_usd(job: Job, calls: int) -> float:
+        """With every call answered at its first attempt."""
+        return (
+            calls
+            * sum(one.share * prices.worst_case(one.provider, one.request_bytes) for one in job.demands)
+            / prices.PICO
+        )
+
+    def _measured(self, demand: Demand) -> Measured | None:
+        if id(demand) not in self._keys:  # The jobs of a cell share their demands.
+            self._keys[id(demand)] = settings_key(demand.provider)
+        totals = self._spending.measured.get(self._keys[id(demand)])
+        return totals if totals and totals.answers >= MEASURED_AFTER else None
+
+    def _usage(self, demand: Demand) -> Usage:
+        if totals := self._measured(demand):
+            tokens = round(demand.request_bytes * totals.input_tokens / totals.request_bytes)
+            return Usage(tokens, output=round(totals.output_tokens / totals.answers))
+        output = min(ASSUMED_OUTPUT_TOKENS, demand.provider.max_output_tokens)
+        return Usage(demand.request_bytes // ASSUMED_BYTES_PER_TOKEN, output=output)
 
 
 def estimate(plan: Plan) -> Estimate:
     spending, gateway = read_spending(plan.workspace.spend), plan.studies[0].config.gateway
+    tariff = Tariff(spending)
     buying = [job for job in plan.jobs if job.calls_to_buy]
-    paid = [job for job in buying if isinstance(job.remote, HostedProvider)]
+    paid = [job for job in buying if job.paid]
     calls_to_buy = sum(job.calls_to_buy for job in buying)
-    at_once = min(
-        [gateway.concurrency, *(job.remote.concurrency for job in buying if isinstance(job.remote, LocalProvider))]
-    )
-    rounds = max((len(calls_by_tick(job.config)) for job in {job.identity: job for job in buying}.values()), default=0)
-    minutes = max(calls_to_buy / at_once, min(rounds, calls_to_buy)) * ASSUMED_LATENCY_S / 60
+    cells = {job.identity: job for job in buying}.values()
+    local = [
+        one.provider.concurrency for job in cells for one in job.demands if isinstance(one.provider, LocalProvider)
+    ]
+    rounds = max((len(calls_by_tick(job.config)) for job in cells), default=0)
+    minutes = max(calls_to_buy / min([gateway.concurrency, *local]), min(rounds, calls_to_buy)) * ASSUMED_LATENCY_S / 60
     return Estimate(
         studies=[study.config.study for study in plan.studies],
         runs=sum(study.runs for study in plan.studies),
         runs_to_do=len(plan.jobs),
         calls=sum(
-            calls_by_tick(cell.config).total() * len(study.config.seed_list)
+            total_calls(cell.config) * len(study.config.seed_list)
             for study in plan.studies
             for cell in study.config.chosen_cells.values()
         ),
         calls_to_buy=calls_to_buy,
-        usd_expected=round(sum(job.calls_to_buy * expected_usd(job, spending) for job in paid), 6),
-        usd_worst_case=round(sum(job.calls_to_buy * worst_case_usd(job) for job in paid), 6),
+        usd_expected=round(sum(tariff.expected_usd(job, job.calls_to_buy) for job in paid), 6),
+        usd_worst_case=round(sum(tariff.worst_case_usd(job, job.calls_to_buy) for job in paid), 6),
         usd_remaining=round(max(gateway.ceiling_usd - spending.charged / prices.PICO, 0), 6),
-        token_profile=("measured" if all(measured(job, spending) for job in paid) else "assumed") if paid else None,
+        token_profile=("measured" if all(map(tariff.is_measured, paid)) else "assumed") if paid else None,
         minutes_calling=round(max(minutes, calls_to_buy / (gateway.requests_per_minute or float("inf"))), 1),
     )

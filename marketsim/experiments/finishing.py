@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from marketsim.config.contradictions import CASH_PER_STEP
 from marketsim.exchange.audit import bank_sheet
 from marketsim.outcomes import run_outcomes
 from marketsim.simulation.frames import frames_of
-from marketsim.simulation.opening import CASH_PER_STEP
 from marketsim.simulation.run import Simulation
 from marketsim.store.manifest import build_manifest
 from marketsim.store.runs import Run
@@ -20,4 +20,4 @@ def finish(simulation: Simulation, *, with_events: bool, **facts: Any) -> Run:
     manifest = build_manifest(
         config, simulation.seed, frames, outcomes, **facts, cash_per_step=CASH_PER_STEP, bank=bank
     )
-    return Run(**vars(frames), seed=simulation.seed, outcomes=outcomes, manifest=manifest)
+    return Run(**vars(frames), config=config, seed=simulation.seed, outcomes=outcomes, manifest=manifest)

@@ -1,26 +1,28 @@
 """A launch, from validated studies to saved and tracked runs."""
 
-import os
 import signal
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from typing import Protocol
-
-import pandas as pd
 
 from marketsim.config.study import Config
 from marketsim.errors import InputError
 from marketsim.experiments import study_files
+from marketsim.experiments.cluster import joined_cluster
 from marketsim.experiments.estimate import Estimate, estimate
-from marketsim.experiments.local_ray import local_ray
-from marketsim.experiments.plan import Job, Plan, StudyPlan, make_plan
+from marketsim.experiments.jobs import Job
+from marketsim.experiments.local_ray import local_ray, usable_cores
+from marketsim.experiments.plan import Plan, Saved, StudyPlan, make_plan
 from marketsim.experiments.preflight import credentials
-from marketsim.experiments.tracking import Tracker
+from marketsim.experiments.tracking.tracker import Tracker
+from marketsim.experiments.user_code import UserCode
+from marketsim.experiments.verification import require_reproduced
 from marketsim.gateway.gateway import Status
 from marketsim.gateway.ledger import read_spending
 from marketsim.gateway.prices import PICO
 from marketsim.gateway.purchasing import SPEND_LOCK
 from marketsim.store.files import write_folder
+from marketsim.store.studies import Study
 from marketsim.store.workspace import Workspace
 
 
@@ -34,7 +36,7 @@ class Observer(Protocol):
 @dataclass
 class Summary:
     plan: Plan
-    outcomes: dict[str, pd.DataFrame] = field(default_factory=dict)  # By study.
+    studies: list[Study] = field(default_factory=list)
     unfinished: dict[str, str] = field(default_factory=dict)  # Causes, by the run's name.
     finished: int = 0
     calls_bought: int = 0
@@ -43,36 +45,55 @@ class Summary:
     tracking_failure: str | None = None
 
 
-def launch(configs: list[Config], workspace: Workspace, observer: Observer) -> Summary:
+def launch(
+    configs: list[Config], workspace: Workspace, observer: Observer, only: set[tuple[str, int]] | None = None
+) -> Summary:
     """Raises InputError only before anything is written."""
-    if len({(config.gateway, config.ray) for config in configs}) > 1:
-        raise InputError("the studies of a sweep share one gateway and one Ray, so gateway.* and ray.* must not differ")
+    first = configs[0]
+    if len({(config.gateway, config.ray, config.tracking) for config in configs}) > 1:
+        raise InputError("the studies of a sweep share their gateway.*, ray.* and tracking.*, so these must not differ")
     with ExitStack() as held:
 
         def lock(studies: list[str]) -> None:
             for study in studies:
-                held.enter_context(workspace.lock(f"study-{study}", f"another launch is running {study}"))
+                held.enter_context(workspace.study_lock(study))
 
         # A new study is locked only once its input has passed, since taking a lock writes a file.
         new = [config.study for config in configs if not (workspace.runs / config.study).exists()]
         lock([config.study for config in configs if config.study not in new])
-        plan = make_plan(configs, workspace)
+        plan = make_plan(configs, workspace, only)
+        for study in plan.studies:
+            _check_history(study, observer)
         costs = estimate(plan)
         observer.planned(plan, costs)
-        buying = [] if configs[0].gateway.replay_only else [job for job in plan.jobs if job.calls_to_buy]
-        keys = credentials([job.config for job in buying], workspace)
+        buying = [] if first.gateway.replay_only else [job for job in plan.jobs if job.calls_to_buy]
+        keys = credentials([demand.provider for job in buying for demand in job.demands], workspace)
         if buying and (refusal := _refusal(plan, buying, costs, observer)):
             return Summary(plan, unfinished={job.name: refusal for job in plan.jobs}, rest=costs)
         if buying and workspace.spend.exists():
             with workspace.lock(*SPEND_LOCK):
                 pass
+        ray: AbstractContextManager[int] = local_ray(first.ray.workers or min(usable_cores(), len(plan.jobs)))
+        if plan.jobs and first.ray.address:
+            ray = nullcontext(held.enter_context(joined_cluster(first.ray.address, first.ray.workers)))
         workspace.create()
         lock(new)
-        return _Launch(plan, keys, observer).run()
+        return _Launch(plan, keys, observer).run(ray)
+
+
+def _check_history(study: StudyPlan, observer: Observer) -> None:
+    name, config = study.config.study, study.config
+    if study.folder.sealed and (study.jobs or study.outdated):
+        raise InputError(
+            f"{name} has been exported and is sealed, and this launch would add {len(study.jobs)} runs and move "
+            f"{len(study.outdated)} aside; give it another name=, or write a design with `extends: {name}`"
+        )
+    if inherited := [job for job in study.jobs if config.cells[job.cell].inherited]:
+        require_reproduced(study.folder.workspace, str(config.extends), inherited, observer.say)
 
 
 def _refusal(plan: Plan, buying: list[Job], costs: Estimate, observer: Observer) -> str | None:
-    again = [job for job in buying if job.paid_before]
+    again = [job for job in buying if job.paid_before and job.paid]
     if again and not observer.may_pay_again(again, costs):
         return f"{len(again)} runs that had finished would have to be paid for again; --yes allows that"
     return plan.invalid_so_far
@@ -83,69 +104,65 @@ class _Launch:
         self._plan = plan
         self._keys = keys
         self._observer = observer
+        self._configs = [study.config for study in plan.studies]
         self._studies = {study.config.study: study for study in plan.studies}
-        self._labels = {name: study_files.cell_labels(study.config) for name, study in self._studies.items()}
-        self._tracker = Tracker(plan.workspace)
+        self._labels = {config.study: study_files.cell_labels(config) for config in self._configs}
+        self._tracker = Tracker(plan.workspace, self._configs[0].tracking.uri)
         self._summary = Summary(plan, unfinished={job.name: "the launch was interrupted" for job in plan.jobs})
         self._charged_before = read_spending(plan.workspace.spend).charged
 
-    def run(self) -> Summary:
-        summary, interrupted = self._summary, False
+    def run(self, ray: AbstractContextManager[int]) -> Summary:
+        summary, workspace = self._summary, self._plan.workspace
         for study in self._plan.studies:
             self._prepare(study)
         try:
             if self._plan.jobs:
-                self._simulate()
+                with ray as workers:
+                    self._simulate(workers)
         except KeyboardInterrupt:
-            interrupted = True
+            self._observer.say("Interrupted. What has finished is being saved.")
         for study in self._plan.studies:
-            self._conclude(study)
-        self._tracker.close(wait=not interrupted)
+            if not study.folder.sealed:
+                study_files.write_tables(study)
+            summary.studies.append(Study(workspace, study.config.study))
+            self._tracker.conclude(summary.studies[-1], study.current)
+        self._tracker.close()
         summary.tracking_failure = self._tracker.failure
-        summary.usd_spent = (
-            (read_spending(self._plan.workspace.spend).charged - self._charged_before) / PICO if self._keys else 0
-        )
-        if summary.unfinished and self._keys:
-            summary.rest = estimate(make_plan([study.config for study in self._plan.studies], self._plan.workspace))
+        if self._keys:
+            summary.usd_spent = (read_spending(workspace.spend).charged - self._charged_before) / PICO
+            summary.rest = estimate(make_plan(self._configs, workspace)) if summary.unfinished else None
         return summary
 
     def _prepare(self, study: StudyPlan) -> None:
-        name = study.config.study
-        study.folder.remove_partial_runs()
-        if study.outdated:
-            # Until they are written again, the study's tables must not be read as describing its runs.
-            for table in study.folder.path.glob("*.parquet"):
-                table.unlink()
-            shelf = study.folder.move_aside(study.outdated)
-            self._observer.say(
-                f"{name}: {len(study.outdated)} outdated runs were moved to {shelf} and hidden in MLflow."
-            )
-        if recomputed := study_files.refresh_outcomes(study):
-            self._observer.say(
-                f"{name}: the outcomes of {recomputed} runs were recomputed under the present definitions."
-            )
-        study_files.write_design(study)
-        self._tracker.hide_all_but(name, study.current.values())
+        name, say = study.config.study, self._observer.say
+        if not study.folder.sealed:
+            study.folder.remove_partial_runs()
+            if study.outdated:
+                shelf = study.folder.move_aside(study.outdated)
+                say(f"{name}: {len(study.outdated)} outdated runs were moved to {shelf} and hidden in MLflow.")
+            if recomputed := study_files.refresh_outcomes(study):
+                say(f"{name}: the outcomes of {recomputed} runs were recomputed under the present definitions.")
+            for deviation in study_files.write_design(study):
+                say(f"{name} departs from its frozen plan: {deviation}")
+        self._tracker.start(name, study.current)
         for cell, seed in study.current:
             self._track(study, cell, seed)
 
-    def _simulate(self) -> None:
-        jobs, first = self._plan.jobs, self._plan.studies[0].config
-        workers = first.ray.workers or min(_usable_cores(), len(jobs))
-        with local_ray(workers):
-            from marketsim.experiments.dispatch import Dispatcher
+    def _simulate(self, workers: int) -> None:
+        from marketsim.experiments.dispatch import Dispatcher
 
-            signal.signal(signal.SIGTERM, signal.default_int_handler)  # A scheduler's kill drains like Ctrl-C.
-            dispatcher, ended = Dispatcher(self._plan, self._keys, workers, first.search_path), 0
-            try:
-                for result in dispatcher.results():
-                    if result:
-                        ended += 1
-                        self._save(jobs[result.job], result.files, result.cause)
-                    self._observer.progress(ended, dispatcher.status.answered, self._spent(dispatcher.status))
-            finally:
-                dispatcher.close()
-                self._summary.calls_bought = dispatcher.status.bought.total()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # A scheduler's kill drains like Ctrl-C.
+        code = UserCode.of(self._configs, shared_disk=not self._configs[0].ray.address)
+        jobs, dispatcher, ended = self._plan.jobs, Dispatcher(self._plan, self._keys, workers, code), 0
+        try:
+            for result in dispatcher.results():
+                if result:
+                    ended += 1
+                    self._save(jobs[result.job], result.files, result.cause)
+                self._observer.progress(ended, dispatcher.status.answered, self._spent(dispatcher.status))
+        finally:
+            dispatcher.close()
+            self._summary.calls_bought = dispatcher.status.bought.total()
 
     def _spent(self, status: Status) -> float:
         return (status.spending.charged - self._charged_before) / PICO if status.spending else 0.0
@@ -161,21 +178,11 @@ class _Launch:
         if cause:
             self._summary.unfinished[job.name] = cause
             return
-        study.current[job.cell, job.seed] = run.manifest()
+        study.current[job.cell, job.seed] = Saved.of(run.manifest())
         del self._summary.unfinished[job.name]
         self._summary.finished += 1
         self._track(study, job.cell, job.seed)
 
     def _track(self, study: StudyPlan, cell: str, seed: int) -> None:
         name = study.config.study
-        self._tracker.log(name, study.folder.run(cell, seed), {"cell": cell, "seed": seed, **self._labels[name][cell]})
-
-    def _conclude(self, study: StudyPlan) -> None:
-        name = study.config.study
-        table = self._summary.outcomes[name] = study_files.write_outcomes(study)
-        for cell, seed, twin in table[["cell", "seed", "twin_excess_return"]].dropna().itertuples(index=False):
-            self._tracker.add_metrics(name, study.current[cell, seed], {"twin_excess_return": twin})
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._tracker.log(name, study.folder.run(cell, seed), study.current[cell, seed], self._labels[name][cell])

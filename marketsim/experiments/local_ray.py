@@ -8,17 +8,21 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+PRIVATE = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Under `uv run`, Ray would upload the folder, .env and all.
+}
 _MAX_TEMP_PATH = 39  # Ray adds up to 68 bytes to it, and a socket's path may have 107.
 
 
 @contextmanager
-def local_ray(workers: int) -> Iterator[None]:
+def local_ray(workers: int) -> Iterator[int]:
+    """Yields the number of workers."""
     # Ray reads some of these at import, and its processes inherit them all.
     os.environ.update(
+        PRIVATE,
         RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # On Linux too, this makes the node's address loopback.
-        RAY_USAGE_STATS_ENABLED="0",
-        RAY_USAGE_STATS_REPORT_URL="",
-        RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",  # Under `uv run`, Ray would upload the folder, .env and all.
         RAY_AUTH_MODE="token",
         RAY_AUTH_TOKEN=secrets.token_hex(32),
     )
@@ -39,7 +43,11 @@ def local_ray(workers: int) -> Iterator[None]:
             logging_level=logging.ERROR,
             _temp_dir=folder,
         )
-        yield
+        yield workers
     finally:
         ray.shutdown()
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -2,19 +2,15 @@
 
 from collections.abc import Iterable
 
-from marketsim.config.llm import LocalProvider, ServerProvider
-from marketsim.config.run import RunConfig
+from marketsim.config.providers import LocalProvider, Provider, RemoteProvider
 from marketsim.gateway.keys import api_key
 from marketsim.gateway.providers.local import check_model
 from marketsim.store.workspace import Workspace
 
 
-def credentials(configs: Iterable[RunConfig], workspace: Workspace) -> dict[str, str]:
-    """The keys that these runs need, by provider. A local server is asked whether it has the model."""
-    keys: dict[str, str] = {}
-    for provider in {config.provider for config in configs}:
-        if isinstance(provider, LocalProvider):
-            check_model(provider)
-        if isinstance(provider, ServerProvider):
-            keys[provider.name] = api_key(provider, workspace)
-    return keys
+def credentials(providers: Iterable[Provider], workspace: Workspace) -> dict[str, str]:
+    """The keys that these providers need, by name. A local server is asked whether it has the model."""
+    called = [provider for provider in providers if isinstance(provider, RemoteProvider)]
+    for provider in {provider for provider in called if isinstance(provider, LocalProvider)}:
+        check_model(provider)
+    return {name: api_key(provider, workspace) for name, provider in {one.name: one for one in called}.items()}

@@ -1,20 +1,28 @@
 """A study's own files, which cover all of its current runs on disk."""
 
 import json
+from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from marketsim.analysis.calibration import ranked_cells
 from marketsim.config.study import Config
-from marketsim.experiments.plan import StudyPlan
+from marketsim.experiments.identity import package_digest
+from marketsim.experiments.plan import Saved, StudyPlan
 from marketsim.experiments.trees import ABSENT, lookup, within
+from marketsim.hashing import digest
 from marketsim.outcomes import outcome_names, outcomes_version, run_outcomes
 from marketsim.outcomes.wealth import twin_excess_return
 from marketsim.store.files import json_bytes, parquet_bytes, write_whole
+from marketsim.store.frozen_plan import FrozenPlan
 from marketsim.store.manifest import treatment_labels
-from marketsim.store.studies import FORMAT_VERSION
+from marketsim.store.studies import FORMAT_VERSION, Study
 
 _LABELLED = ("llm.share", "llm.policy", "llm.memory", "market.mechanism", "provider.name", "provider.model", "baseline")
+_UNLABELLED = ("prompt.system", "prompt.user", "prompt.parts", "prompt.personas", "prompt.name", "outcomes")
 _TWIN_COLUMNS = ["replaced_type", "stratum", "initial_wealth", "final_wealth", "holding_wealth"]
 
 
@@ -24,12 +32,16 @@ def cell_labels(config: Config) -> dict[str, dict[str, Any]]:
         key
         for cell in config.cells.values()
         for key in cell.keys
-        if key not in (*_LABELLED, "provider") and not within(key, "prompt")
+        if key not in (*_LABELLED, "provider", "prompt") and not any(within(key, part) for part in _UNLABELLED)
     )
     labels = {}
     for name, cell in config.cells.items():
-        settings = cell.config.model_dump(mode="json")
+        settings = cell.config.model_dump(mode="json") if keys else {}
         labels[name] = treatment_labels(cell.config) | {key: _label(lookup(settings, key)) for key in keys}
+    for key in keys:  # A column has one type.
+        if len({isinstance(row[key], str) for row in labels.values() if row[key] is not None}) > 1:
+            for row in labels.values():
+                row[key] = None if row[key] is None else str(row[key])
     return labels
 
 
@@ -37,44 +49,105 @@ def _label(value: Any) -> Any:
     return None if value is ABSENT else json.dumps(value) if isinstance(value, list | dict) else value
 
 
-def write_design(plan: StudyPlan) -> None:
+def write_design(plan: StudyPlan) -> list[str]:
+    """Also freezes the plan, or notes how this launch departs from it. Returns the new deviations."""
     config, labels = plan.config, cell_labels(plan.config)
     cells = {
         name: {
-            "versus": cell.versus,
+            **cell.model_dump(mode="json", exclude={"config"}),
             "identity": plan.identities[name],
             "labels": labels[name],
             "settings": cell.config.model_dump(mode="json"),
         }
         for name, cell in config.cells.items()
     }
+    # Addresses belong to a machine, and may hold a password.
+    machine = {"ray": {"address": None, "workers": None}, "tracking": {"uri": None}, "overrides": _portable(config)}
+    settings = config.model_dump(mode="json", exclude={"cells", "search_path"}) | machine
+    before = plan.folder.plan()
+    frozen = before.noting(config) if before else FrozenPlan.of(config)
+    if frozen != before:
+        write_whole(plan.folder.path / "plan.json", json_bytes(frozen.model_dump(mode="json")))
     design = {"format_version": FORMAT_VERSION, "study": config.study, "design": config.design}
-    write_whole(plan.folder.path / "design.json", json_bytes({**design, "overrides": config.overrides, "cells": cells}))
+    write_whole(plan.folder.path / "design.json", json_bytes({**design, "settings": settings, "cells": cells}))
+    return [deviation.change for deviation in frozen.deviations[len(before.deviations) if before else 0 :]]
+
+
+def _portable(config: Config) -> list[str]:
+    return [line for line in config.overrides if not line.startswith(("ray", "tracking"))]
 
 
 def refresh_outcomes(plan: StudyPlan) -> int:
     """Recomputes, from the saved frames, the outcomes that another version defined. Returns how many runs had any."""
-    stale = [key for key, manifest in plan.current.items() if manifest["outcomes_version"] != outcomes_version()]
+    versions = {name: outcomes_version(cell.config) for name, cell in plan.config.cells.items()}
+    stale = [(cell, seed) for (cell, seed), saved in plan.current.items() if saved.outcomes_version != versions[cell]]
     for cell, seed in stale:
         run = plan.folder.run(cell, seed)
-        run.replace_outcomes(run_outcomes(run.load(), plan.config.cells[cell].config))
-        plan.current[cell, seed] = run.manifest()
+        run.replace_outcomes(run_outcomes(run.load(), plan.config.cells[cell].config), versions[cell])
+        plan.current[cell, seed] = Saved.of(run.manifest())
     return len(stale)
 
 
-def write_outcomes(plan: StudyPlan) -> pd.DataFrame:
+def write_tables(plan: StudyPlan) -> bool:
+    """Writes the tables and the report, unless nothing that they are made from has changed. Returns whether it did."""
+    folder, config = plan.folder, plan.config
+    inputs = [config.model_dump(mode="json", include={"cells", "hypotheses", "targets"}), str(folder.plan())]
+    stamp = digest([package_digest(), inputs, sorted(saved.stamp for saved in plan.current.values())])
+    names = ("outcomes.parquet", "effects.parquet", "report.html")
+    if folder.state().get("stamp") == stamp and all((folder.path / name).exists() for name in names):
+        return False
+    from marketsim.analysis.effects import effects_table
+    from marketsim.analysis.report import write_report
+
+    outcomes, study = outcomes_table(plan), Study(folder.workspace, folder.name)
+    state = {"format_version": FORMAT_VERSION, "flags": _flags(plan, outcomes)}
+    write_whole(folder.path / "state.json", json_bytes(state))
+    write_whole(folder.path / "outcomes.parquet", parquet_bytes(outcomes))
+    write_whole(folder.path / "effects.parquet", parquet_bytes(effects_table(outcomes, config, study.plan)))
+    if config.targets and len(outcomes):
+        ranking = ranked_cells(outcomes, config.targets).to_csv(index=False).encode()
+        write_whole(calibration_path(study), ranking)
+    write_report(study)
+    write_whole(folder.path / "state.json", json_bytes({**state, "stamp": stamp}))
+    return True
+
+
+def calibration_path(study: Study) -> Path:
+    return study.folder.workspace.results / "calibration" / f"{study.name}.csv"
+
+
+def outcomes_table(plan: StudyPlan) -> pd.DataFrame:
     config, labels = plan.config, cell_labels(plan.config)
     order = {name: index for index, name in enumerate(config.cells)}
-    rows = [
-        {"cell": cell, "seed": seed, **labels[cell], **plan.folder.run(cell, seed).outcomes()}
-        | {"twin_excess_return": _twin(plan, cell, seed)}
-        for cell, seed in sorted(plan.current, key=lambda run: (order[run[0]], run[1]))
-    ]
+    runs = sorted(plan.current, key=lambda run: (order[run[0]], run[1]))
     names = list(dict.fromkeys(name for cell in config.cells.values() for name in outcome_names(cell.config)))
-    columns = ["cell", "seed", *next(iter(labels.values())), *names]
-    table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(names, "float64"))
-    write_whole(plan.folder.path / "outcomes.parquet", parquet_bytes(table))
-    return table
+    values = np.empty((len(runs), len(names)))
+    for row, (cell, seed) in zip(values, runs, strict=True):
+        outcomes = plan.folder.run(cell, seed).outcomes() | {"twin_excess_return": _twin(plan, cell, seed)}
+        row[:] = [outcomes.get(name) for name in names]
+    keys = pd.DataFrame(runs, columns=["cell", "seed"]).astype({"cell": "str", "seed": "int64"})
+    labelled = keys.join(pd.DataFrame.from_dict(labels, orient="index"), on="cell")
+    return pd.concat([labelled, pd.DataFrame(values, columns=names)], axis=1)
+
+
+def _flags(plan: StudyPlan, outcomes: pd.DataFrame) -> list[str]:
+    snapshots = defaultdict(set)
+    for saved in plan.current.values():
+        for model, name in saved.snapshots:
+            snapshots[model].add(name)
+    flags = [
+        f"The model {model} answered under {len(names)} snapshots ({', '.join(sorted(names))}), "
+        "so its runs may not be comparable."
+        for model, names in sorted(snapshots.items())
+        if len(names) > 1
+    ]
+    if "mock" in snapshots:
+        flags.append("The mock provider is a seeded rule: these figures are no evidence about LLMs.")
+    if any("library" in str(names).split("+") for names in outcomes["provider"].unique()):
+        flags.append("The library provider replays recorded decisions: it approximates a model, and is not one.")
+    if idle := int(outcomes["no_trades"].sum()):
+        flags.append(f"Nobody traded in {idle} of the runs; their trade-based outcomes are null.")
+    return flags
 
 
 def _twin(plan: StudyPlan, cell: str, seed: int) -> float | None:

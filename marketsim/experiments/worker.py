@@ -1,22 +1,26 @@
 """The Ray task: keeps a batch of runs in flight, and hands back each as the bytes of its folder."""
 
-import sys
+import socket
 import time
 import traceback
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import ray
 
+from marketsim.config.study import GatewaySettings
 from marketsim.errors import UnfinishedError
 from marketsim.experiments.finishing import finish
-from marketsim.experiments.identity import cell_identity, code_fingerprint
-from marketsim.experiments.plan import Job
+from marketsim.experiments.identity import cell_identity, code_fingerprint, package_digest
+from marketsim.experiments.jobs import Job
+from marketsim.experiments.user_code import UserCode
+from marketsim.gateway.gateway import Gateway
 from marketsim.llm.messages import Answer
 from marketsim.simulation.run import Simulation
 from marketsim.store.runs import run_files
+from marketsim.store.workspace import Workspace
 
 MAX_LIVE_RUNS = 128
 
@@ -28,8 +32,15 @@ class Result:
     cause: str | None = None  # Why there are no files.
 
 
-def run_batch(jobs: list[Job], gateway: Any, search_path: Sequence[str]) -> Iterator[Result]:
-    sys.path.extend(folder for folder in search_path if folder not in sys.path)
+class GatewayActor(Gateway):
+    def __init__(self, workspace: Workspace, settings: GatewaySettings, code: UserCode) -> None:
+        code.install()
+        super().__init__(workspace, settings)
+
+
+def run_batch(jobs: list[Job], gateway: Any, code: UserCode, package: str | None) -> Iterator[Result]:
+    """`package` is the driver's digest on a cluster, where a node may join after the others were checked."""
+    code.install()
     queue = deque(jobs)
     waiting: dict[Any, tuple[Job, Simulation, float]] = {}
     while queue or waiting:
@@ -37,15 +48,15 @@ def run_batch(jobs: list[Job], gateway: Any, search_path: Sequence[str]) -> Iter
         try:
             if queue and len(waiting) < MAX_LIVE_RUNS:
                 job, started = queue.popleft(), time.monotonic()
-                if cell_identity(job.config) != job.identity:
-                    raise UnfinishedError("the code was edited while the launch was starting")
+                if (package and package != package_digest()) or cell_identity(job.config) != job.identity:
+                    raise UnfinishedError(f"the code on {socket.gethostname()} is not the code that was launched")
                 simulation = Simulation(job.config, job.seed)
             else:
                 (reply,), _ = ray.wait(list(waiting))
                 job, simulation, started = waiting.pop(reply)
                 answers = ray.get(reply)
             if requests := simulation.advance(answers):
-                waiting[gateway.answer.remote(job.config.provider, requests, job.number)] = job, simulation, started
+                waiting[gateway.answer.remote(requests, job.number)] = job, simulation, started
             else:
                 yield Result(job.number, _files(job, simulation, time.monotonic() - started))
         except Exception as error:
@@ -55,7 +66,7 @@ def run_batch(jobs: list[Job], gateway: Any, search_path: Sequence[str]) -> Iter
 def _files(job: Job, simulation: Simulation, seconds: float) -> dict[str, bytes]:
     facts = {"study": job.study, "cell": job.cell, "identity": job.identity, "wall_s": round(seconds, 3)}
     run = finish(simulation, with_events=job.with_events, **facts, code_fingerprint=code_fingerprint(job.config))
-    return run_files(run, job.config.model_dump(mode="json"))
+    return run_files(run)
 
 
 def _cause(error: Exception) -> str:

@@ -4,23 +4,25 @@ import json
 from functools import cached_property
 from typing import Any
 
-from marketsim.config.llm import HostedProvider, RemoteProvider
+from marketsim.config.providers import HostedProvider, RemoteProvider
 from marketsim.gateway.providers import ADAPTERS
 from marketsim.hashing import digest
 from marketsim.llm.messages import Request
 
 
 class Call:
-    def __init__(self, provider: RemoteProvider, request: Request) -> None:
+    def __init__(self, request: Request) -> None:
+        provider = request.provider
+        assert isinstance(provider, RemoteProvider)
         self.provider = provider
         self.request = request
         adapter = ADAPTERS[provider.name]
         self.body = adapter.body(provider, request)
         # A local server is known by its model's name, whatever port it runs on.
-        elsewhere = isinstance(provider, HostedProvider) and provider.base_url != adapter.home_url
+        base_url = provider.base_url if isinstance(provider, HostedProvider) else None
         self.identity: dict[str, Any] = {
             "provider": provider.name,
-            "base_url": provider.base_url if elsewhere else None,
+            "base_url": None if base_url == adapter.home_url else base_url,
             "draw": request.draw._asdict(),
             "request": self.body,
         }

@@ -4,18 +4,17 @@ import asyncio
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from marketsim.config.llm import MockProvider, Provider, RemoteProvider
 from marketsim.config.study import GatewaySettings
 from marketsim.errors import InputError, UnfinishedError
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
+from marketsim.gateway.free import FreeProviders
 from marketsim.gateway.ledger import Spending
 from marketsim.gateway.purchasing import Purchasing
 from marketsim.llm.messages import Answer, Request
-from marketsim.llm.mock import mock_answer
 from marketsim.store.workspace import Workspace
 
-REPLAY_MISS = "an answer is not in the cache, and gateway.replay_only is on"
+REPLAY_MISS = "an answer is not in the cache, and gateway.replay_only forbids buying it"
 
 
 @dataclass
@@ -29,31 +28,30 @@ class Status:
 class Gateway:
     """All methods must run on one event loop. Files are opened when a provider first needs them."""
 
-    def __init__(self, workspace: Workspace, settings: GatewaySettings, keys: dict[str, str]) -> None:
+    def __init__(self, workspace: Workspace, settings: GatewaySettings) -> None:
         self._workspace = workspace
         self._settings = settings
-        self._keys = keys
+        self._free = FreeProviders(workspace)
         self._status = Status()
         self._cache: ResponseCache | None = None
         self._purchasing: Purchasing | None = None
         self._in_flight: dict[str, asyncio.Task[Answer]] = {}
         self._closed = False
 
-    async def open_for_purchases(self) -> None:
-        """Takes the spend lock now, so that a second launch is refused before it does any work."""
-        self._purchases()
+    async def open_for_purchases(self, keys: dict[str, str]) -> None:
+        """Until this is called, a miss is an error. It takes the spend lock, which refuses a second launch."""
+        self._purchasing = Purchasing(self._workspace, self._settings, keys, self._stored())
 
-    async def answer(self, provider: Provider, requests: list[Request], tag: int = 0) -> list[Answer]:
+    async def answer(self, requests: list[Request], tag: int = 0) -> list[Answer]:
         """Answers all of the requests, in order, or raises UnfinishedError. What was bought is stored either way."""
-        if isinstance(provider, MockProvider):
-            answers = [mock_answer(provider, request) for request in requests]
-        else:
-            results = await asyncio.gather(*(self._one(provider, one, tag) for one in requests), return_exceptions=True)
-            answers = []
-            for result in results:
-                if isinstance(result, BaseException):
-                    raise UnfinishedError(self._cause(result)) from None
-                answers.append(result)
+        free = [self._free.answer(request) for request in requests]
+        called = [self._one(request, tag) for request, answer in zip(requests, free, strict=True) if answer is None]
+        results, answers = iter(await asyncio.gather(*called, return_exceptions=True)), []
+        for answer in free:
+            result = answer or next(results)
+            if isinstance(result, BaseException):
+                raise UnfinishedError(self._cause(result)) from None
+            answers.append(result)
         self._status.answered += len(answers)
         return answers
 
@@ -73,19 +71,19 @@ class Gateway:
             self._cache.close()
         return status
 
-    async def _one(self, provider: RemoteProvider, request: Request, tag: int) -> Answer:
+    async def _one(self, request: Request, tag: int) -> Answer:
         if self._closed:
             raise UnfinishedError("the launch was stopped")
-        call = Call(provider, request)
+        call = Call(request)
         if call.key in self._in_flight:
             answer = await asyncio.shield(self._in_flight[call.key])
             return replace(answer, billed_usd=0.0, cached_hit=True, latency_s=0.0, attempts=0)
         if stored := self._stored().get(call.key):
             return stored
-        if self._settings.replay_only:
+        if self._purchasing is None:
             raise UnfinishedError(REPLAY_MISS)
         # Shielded: a caller that goes away must not lose an answer that is being paid for.
-        task = self._in_flight[call.key] = self._purchases().start(call)
+        task = self._in_flight[call.key] = self._purchasing.start(call)
         task.add_done_callback(lambda _: self._in_flight.pop(call.key))
         answer = await asyncio.shield(task)
         self._status.bought[tag] += 1
@@ -101,8 +99,3 @@ class Gateway:
             self._workspace.create()
             self._cache = ResponseCache(self._workspace.cache)
         return self._cache
-
-    def _purchases(self) -> Purchasing:
-        if self._purchasing is None:
-            self._purchasing = Purchasing(self._workspace, self._settings, self._keys, self._stored())
-        return self._purchasing

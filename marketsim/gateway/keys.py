@@ -4,7 +4,7 @@ import os
 
 from dotenv import dotenv_values
 
-from marketsim.config.llm import RemoteProvider
+from marketsim.config.providers import RemoteProvider
 from marketsim.errors import InputError
 from marketsim.gateway.providers import ADAPTERS
 from marketsim.store.workspace import Workspace

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from marketsim.config.llm import RemoteProvider, answer_settings
+from marketsim.config.providers import RemoteProvider, answer_settings
 from marketsim.gateway.call import Call
 from marketsim.gateway.prices import PICO
 from marketsim.hashing import digest

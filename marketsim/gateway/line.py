@@ -6,8 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from marketsim.config.llm import LocalProvider, RemoteProvider
-from marketsim.config.study import GatewaySettings
+from marketsim.config.providers import LocalProvider, RemoteProvider
 from marketsim.errors import UnfinishedError
 from marketsim.gateway import prices
 from marketsim.gateway.cache import ResponseCache
@@ -30,14 +29,20 @@ class FatalError(UnfinishedError):
 
 class Line:
     def __init__(
-        self, provider: RemoteProvider, key: str, settings: GatewaySettings, ceiling: Ceiling, cache: ResponseCache
+        self,
+        provider: RemoteProvider,
+        key: str,
+        max_attempts: int,
+        limit: RateLimit,
+        ceiling: Ceiling,
+        cache: ResponseCache,
     ) -> None:
-        self._adapter = ADAPTERS[provider.name](provider.base_url, key)
+        self._adapter = ADAPTERS[provider.name](provider, key)
         self._key = key
-        self._max_attempts = settings.max_attempts
+        self._max_attempts = max_attempts
         self._ceiling = ceiling
         self._cache = cache
-        self._limit = RateLimit(settings.requests_per_minute, settings.tokens_per_minute)
+        self._limit = limit
         self._slots = asyncio.Semaphore(provider.concurrency if isinstance(provider, LocalProvider) else 10**6)
         self._answers = 0
         self._last_answer_at = time.monotonic()
@@ -51,7 +56,7 @@ class Line:
                 try:
                     answer = await self._attempt(call, sending)
                 except AttemptError as error:
-                    cause = f"{call.provider.name} at {call.provider.base_url}: {self._redacted(error)}"
+                    cause = f"{call.provider.name} at {self._adapter.place}: {self._redacted(error)}"
                     throttles += error.throttled
                     failures += not error.throttled
                     delay = self._delay_s(error, throttles if error.throttled else failures)

@@ -1,15 +1,17 @@
 """What tokens cost. The ledger counts in whole picodollars, so that sums are exact."""
 
-from marketsim.config.llm import HostedProvider, Prices, RemoteProvider
+import functools
+
+from marketsim.config.providers import HostedProvider, PricedProvider, Prices, RemoteProvider
 from marketsim.errors import InputError
 from marketsim.llm.messages import Usage
 
 PICO = 10**12
 
 
-def with_prices(provider: HostedProvider) -> HostedProvider:
+def with_prices(provider: PricedProvider) -> PricedProvider:
     """The provider with all four prices filled in."""
-    given, listed = provider.prices, _listed_prices(provider)
+    given, listed = provider.prices, _listed_prices(provider) if isinstance(provider, HostedProvider) else Prices()
     fresh = listed.input if given.input is None else given.input
     output = listed.output if given.output is None else given.output
     if fresh is None or output is None:
@@ -33,6 +35,7 @@ def with_prices(provider: HostedProvider) -> HostedProvider:
     return provider.model_copy(update={"prices": prices})
 
 
+@functools.cache
 def _listed_prices(provider: HostedProvider) -> Prices:
     import genai_prices
 
@@ -67,7 +70,7 @@ def worst_case(provider: RemoteProvider, request_bytes: int) -> int:
 
 
 def _per_token(provider: RemoteProvider) -> list[int]:
-    if not isinstance(provider, HostedProvider):
+    if not isinstance(provider, PricedProvider):
         return [0, 0, 0, 0]
     prices = provider.prices
     per_million = [prices.input, prices.cached_input, prices.cache_write, prices.output]

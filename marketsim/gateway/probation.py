@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterable
 
-from marketsim.config.llm import RemoteProvider
+from marketsim.config.providers import RemoteProvider
 from marketsim.llm.validation import Verdict
 
 ANSWERS = 50

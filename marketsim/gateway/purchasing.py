@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import ExitStack
 
+from marketsim.config.providers import ServerProvider
 from marketsim.config.study import GatewaySettings
 from marketsim.errors import UnfinishedError
 from marketsim.gateway.cache import ResponseCache
@@ -11,6 +12,7 @@ from marketsim.gateway.ceiling import Ceiling
 from marketsim.gateway.ledger import Spending, SpendLedger, settings_key
 from marketsim.gateway.line import FatalError, Line
 from marketsim.gateway.probation import Probation
+from marketsim.gateway.traffic import RateLimit
 from marketsim.llm.messages import Answer
 from marketsim.store.workspace import Workspace
 
@@ -31,6 +33,7 @@ class Purchasing:
         self._ceiling = Ceiling(self._ledger, settings.ceiling_usd)
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._lines: dict[tuple[str, str, str | None], Line] = {}
+        self._limits: dict[tuple[str | None, ...], RateLimit] = {}
         self._probations: dict[str, Probation] = {}
         self._tasks: set[asyncio.Task[Answer]] = set()
         self._sending: set[asyncio.Task[Answer]] = set()
@@ -89,7 +92,15 @@ class Purchasing:
 
     def _line(self, call: Call) -> Line:
         provider = call.provider
-        name = (provider.name, provider.base_url, provider.model)
+        server = provider.base_url if isinstance(provider, ServerProvider) else settings_key(provider)
+        name = (provider.name, server, provider.model)
         if name not in self._lines:
-            self._lines[name] = Line(provider, self._keys[provider.name], self._settings, self._ceiling, self._cache)
+            settings = self._settings
+            # A provider announces limits for each model, and a limit that the user sets holds for all of them together.
+            shared = settings.requests_per_minute or settings.tokens_per_minute
+            limit = self._limits.setdefault(
+                name[:2] if shared else name, RateLimit(settings.requests_per_minute, settings.tokens_per_minute)
+            )
+            key = self._keys[provider.name]
+            self._lines[name] = Line(provider, key, settings.max_attempts, limit, self._ceiling, self._cache)
         return self._lines[name]

@@ -1,16 +1,20 @@
-"""All that a prompt template can name. Each value is something that a classical trader could see."""
+"""All that a prompt template can name. Each value is something that a classical trader could see.
 
+Prices and money are multiplied by `prompt.price_scale`, and what `llm.hide` names is None.
+"""
+
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 from marketsim.config.run import RunConfig
 from marketsim.economy.news import Headline
 from marketsim.exchange.orders import SELL
+from marketsim.llm.feed import Post
 from marketsim.llm.messages import Features
 from marketsim.llm.validation import Limits
 from marketsim.traders.observation import Observation
 
-HISTORY_POINTS = 6
 HISTORY_SPACING_TICKS = 4
 HEADLINES = 3
 
@@ -24,24 +28,39 @@ class MarketRules:
     maker_fee_bp: float
     period_ticks: int
     period_interest: float
+    periods: int | None  # The next three are those of an asset with a lifetime.
+    dividends: tuple[float, ...]
+    redemption: float
     short_sales: bool
     every_ticks: int
     max_lots: int
+    hidden: tuple[str, ...]
+    forecast: bool
+    note_chars: int
+    post_chars: int  # 0 without a feed.
 
     @classmethod
     def of(cls, config: RunConfig) -> Self:
-        market = config.market
+        market, llm, scale = config.market, config.llm, config.prompt.price_scale
+        lifetime = market.value.lifetime
         return cls(
             assets=market.assets,
             auction_every_ticks=market.auction.every_ticks if market.mechanism == "auction" else None,
-            price_step=market.price_step,
+            price_step=round(market.price_step * scale, 12),
             taker_fee_bp=market.fees.taker_bp,
             maker_fee_bp=market.fees.maker_bp,
             period_ticks=market.period_ticks,
-            period_interest=market.period_rate(market.interest_per_tick),
+            period_interest=market.period_interest,
+            periods=market.periods if lifetime else None,
+            dividends=tuple(dividend * scale for dividend in lifetime.dividends) if lifetime else (),
+            redemption=lifetime.redemption * scale if lifetime else 0.0,
             short_sales=market.credit.short_sales,
-            every_ticks=config.llm.every,
-            max_lots=config.llm.max_lots,
+            every_ticks=llm.every,
+            max_lots=llm.max_lots,
+            hidden=llm.hide,
+            forecast=llm.forecast,
+            note_chars=llm.note_chars,
+            post_chars=llm.post_chars if llm.feed_posts else 0,
         )
 
 
@@ -51,38 +70,43 @@ class AssetView:
     mid: float
     bid: float | None
     ask: float | None
-    bid_depth5: int
-    ask_depth5: int
+    bid_depth5: int | None
+    ask_depth5: int | None
     halted: bool
     history: tuple[float, ...]  # Midpoints, oldest first, HISTORY_SPACING_TICKS apart.
-    public_value: float
-    news_estimate: float
-    private_signal: float
-    signal_error_bp: float
-    last_dividend: float
+    public_value: float | None
+    news_estimate: float | None
+    private_signal: float | None
+    signal_error_bp: float | None
+    last_dividend: float | None
     headlines: tuple[Headline, ...]
     lots: int
     max_buy: int
     max_sell: int
 
     @classmethod
-    def of(cls, market: Observation, limits: Limits) -> Self:
-        mids = market.mids((HISTORY_POINTS - 1) * HISTORY_SPACING_TICKS + 1)
+    def of(cls, market: Observation, limits: Limits, config: RunConfig) -> Self:
+        hidden, scale = config.llm.hide, config.prompt.price_scale
+        mids = market.mids(config.llm.history * HISTORY_SPACING_TICKS)
+
+        def price(name: str, amount: float | None) -> float | None:
+            return None if amount is None or name in hidden else amount * scale
+
         return cls(
             number=market.asset,
-            mid=market.mid,
-            bid=market.bid,
-            ask=market.ask,
-            bid_depth5=market.bid_depth5,
-            ask_depth5=market.ask_depth5,
+            mid=market.mid * scale,
+            bid=price("quotes", market.bid),
+            ask=price("quotes", market.ask),
+            bid_depth5=None if "depth" in hidden else market.bid_depth5,
+            ask_depth5=None if "depth" in hidden else market.ask_depth5,
             halted=market.halted,
-            history=tuple(reversed(mids[::-HISTORY_SPACING_TICKS])),
-            public_value=market.public_value,
-            news_estimate=market.news_estimate,
-            private_signal=market.private_signal,
-            signal_error_bp=market.signal_error_bp,
-            last_dividend=market.last_dividend,
-            headlines=tuple(market.headlines[-HEADLINES:]),
+            history=tuple(mid * scale for mid in reversed(mids[::-HISTORY_SPACING_TICKS])),
+            public_value=price("public_value", market.public_value),
+            news_estimate=price("news_estimate", market.news_estimate),
+            private_signal=price("private_signal", market.private_signal),
+            signal_error_bp=None if "private_signal" in hidden else market.signal_error_bp,
+            last_dividend=price("last_dividend", market.last_dividend),
+            headlines=() if "headlines" in hidden else tuple(market.headlines[-HEADLINES:]),
             lots=market.lots,
             max_buy=min(limits.affordable_lots("buy", None), limits.max_lots),
             max_sell=min(limits.sellable_lots, limits.max_lots),
@@ -111,6 +135,8 @@ class Briefing:
     wealth: float
     assets: tuple[AssetView, ...]
     memory: tuple[Recollection, ...]
+    note: str | None  # Quoted.
+    feed: tuple[Post, ...]
 
 
 def limits_of(market: Observation, rules: MarketRules) -> Limits:
@@ -125,31 +151,16 @@ def limits_of(market: Observation, rules: MarketRules) -> Limits:
     )
 
 
-def features_of(market: Observation) -> Features:
-    depth = market.bid_depth5 + market.ask_depth5
+def features_of(market: Observation, hidden: Collection[str] = ()) -> Features:
+    """What is hidden counts as 0, so that the providers that read no text lose it too."""
+    depth = 0 if "depth" in hidden else market.bid_depth5 + market.ask_depth5
+    bid, ask = (None, None) if "quotes" in hidden else (market.bid, market.ask)
     return Features(
-        private_gap=market.private_signal / market.mid - 1,
-        public_gap=market.public_value / market.mid - 1,
-        news_gap=market.news_estimate / market.mid - 1,
-        past_return=market.past_return(20),
-        spread=(market.ask - market.bid) / market.mid if market.ask and market.bid else 0.0,
+        private_gap=0.0 if "private_signal" in hidden else market.private_signal / market.mid - 1,
+        public_gap=0.0 if "public_value" in hidden else market.public_value / market.mid - 1,
+        news_gap=0.0 if "news_estimate" in hidden else market.news_estimate / market.mid - 1,
+        past_return=0.0 if "history" in hidden else market.past_return(20),
+        spread=(ask - bid) / market.mid if ask and bid else 0.0,
         depth_imbalance=(market.bid_depth5 - market.ask_depth5) / depth if depth else 0.0,
         position_share=market.lots * market.mid / market.wealth if market.wealth > 0 else 0.0,
     )
-
-
-def example_briefing(config: RunConfig, *, sparse: bool = False) -> Briefing:
-    """A made-up briefing, as long as one gets or else with all that can be missing left out."""
-    price, tick = config.market.value.initial, config.market.ticks - 1
-    quote = None if sparse else price
-    news = () if sparse else (Headline(tick, "Expected dividends are revised by +1.0%."),) * HEADLINES
-    history = (price,) * (1 if sparse else HISTORY_POINTS)
-    assets = tuple(
-        AssetView(
-            number, price, quote, quote, 100, 100, sparse, history, price, price, price, 80, 0.1, news, 150, 50, 50
-        )
-        for number in range(config.market.assets)
-    )
-    held = Recollection(tick, "hold", 0, None, None, None, None, price, 0)
-    bought = Recollection(tick, "order", 0, "buy", "limit", 20, price, price, 20)
-    return Briefing(tick, 150 * price, 300 * price, assets, (held if sparse else bought,) * config.llm.memory)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -26,6 +27,9 @@ class Decision(BaseModel):
     limit_price: float | None = None
     confidence: Annotated[float, Field(ge=0, le=1)]
     rationale: str
+    forecast: Annotated[float, Field(gt=0)] | None = None
+    note: str | None = None
+    post: str | None = None
 
 
 HOLD = Decision(action="hold", confidence=1.0, rationale="")
@@ -35,27 +39,69 @@ class MalformedError(ValueError):
     """The text holds no decision."""
 
 
-def answer_schema(assets: int) -> dict[str, Any]:
-    """Without numeric bounds, which some providers refuse and others ignore: `parse` checks them."""
+@dataclass(frozen=True)
+class AnswerForm:
+    """The fields that a model is asked for, and the units that it writes prices in."""
 
-    def nullable(kind: dict[str, Any]) -> dict[str, Any]:
-        return {"anyOf": [kind, {"type": "null"}]}
+    assets: int = 1
+    forecast: bool = False
+    note_chars: int = 0
+    post_chars: int = 0
+    price_scale: float = 1.0
 
-    properties = {
-        "action": {"type": "string", "enum": ["order", "cancel", "hold"]},
-        **({"asset": nullable({"type": "integer"})} if assets > 1 else {}),
-        "side": nullable({"type": "string", "enum": ["buy", "sell"]}),
-        "order_type": nullable({"type": "string", "enum": ["limit", "market"]}),
-        "quantity": nullable({"type": "integer"}),
-        "limit_price": nullable({"type": "number"}),
-        "confidence": {"type": "number"},
-        "rationale": {"type": "string"},
-    }
+    @property
+    def schema(self) -> dict[str, Any]:
+        """Without numeric bounds, which some providers refuse and others ignore: `read` checks them."""
+        return object_schema(
+            {
+                "action": {"type": "string", "enum": ["order", "cancel", "hold"]},
+                **({"asset": _nullable({"type": "integer"})} if self.assets > 1 else {}),
+                "side": _nullable({"type": "string", "enum": ["buy", "sell"]}),
+                "order_type": _nullable({"type": "string", "enum": ["limit", "market"]}),
+                "quantity": _nullable({"type": "integer"}),
+                "limit_price": _nullable({"type": "number"}),
+                "confidence": {"type": "number"},
+                "rationale": {"type": "string"},
+                **({"forecast": {"type": "number"}} if self.forecast else {}),
+                **({"note": _nullable({"type": "string"})} if self.note_chars else {}),
+                **({"post": _nullable({"type": "string"})} if self.post_chars else {}),
+            }
+        )
+
+    def read(self, text: str) -> Decision:
+        """In the market's own prices, with the note and the post cut to their limits."""
+        decision = parse(text)
+        if self.forecast and decision.forecast is None:
+            raise MalformedError("forecast: Field required")
+        return self._converted(decision, 1 / self.price_scale)
+
+    def write(self, decision: Decision) -> str:
+        """What a model would have answered."""
+        return self._converted(decision, self.price_scale).model_dump_json(exclude_defaults=True)
+
+    def _converted(self, decision: Decision, scale: float) -> Decision:
+        if scale == 1 and (decision.forecast, decision.note, decision.post) == (None, None, None):
+            return decision
+        return decision.model_copy(
+            update={
+                "limit_price": decision.limit_price and decision.limit_price * scale,
+                "forecast": decision.forecast * scale if self.forecast and decision.forecast else None,
+                "note": (decision.note or "")[: self.note_chars] or None,
+                "post": (decision.post or "").strip()[: self.post_chars] or None,
+            }
+        )
+
+
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def parse(text: str) -> Decision:
-    """Takes the last JSON object with an `action`, whatever prose or code fences surround it."""
+def _nullable(kind: dict[str, Any]) -> dict[str, Any]:
+    return {"anyOf": [kind, {"type": "null"}]}
+
+
+def last_object(text: str, key: str) -> dict[str, Any]:
+    """The last JSON object that has `key`, whatever prose or code fences surround it."""
     decoder, found, end = json.JSONDecoder(strict=False), None, 0
     for opening in re.finditer(r'\{\s*"', text):
         if opening.start() < end:
@@ -64,12 +110,16 @@ def parse(text: str) -> Decision:
             candidate, candidate_end = decoder.raw_decode(text, opening.start())
         except (ValueError, RecursionError):
             continue
-        if "action" in candidate:
+        if key in candidate:
             found, end = candidate, candidate_end
     if found is None:
-        raise MalformedError("no JSON object with an action")
+        raise MalformedError(f"no JSON object with an {key}")
+    return dict(json.loads(storable(json.dumps(found, ensure_ascii=False))))
+
+
+def parse(text: str) -> Decision:
     try:
-        return Decision.model_validate(json.loads(storable(json.dumps(found, ensure_ascii=False))))
+        return Decision.model_validate(last_object(text, "action"))
     except ValidationError as error:
         first = error.errors()[0]
         raise MalformedError(f"{first['loc'][0]}: {first['msg']}") from None

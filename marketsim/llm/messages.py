@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from marketsim.config.providers import Provider
+from marketsim.llm.decision import AnswerForm
 from marketsim.llm.validation import Limits, Stop, Verdict, judge_text
 
 
@@ -62,12 +64,23 @@ class Answer:
 class Request:
     """Only `system`, `user` and `schema` reach a model."""
 
+    provider: Provider
     system: str
     user: str
-    schema: dict[str, Any]
+    form: AnswerForm
     draw: Draw
     features: tuple[Features, ...]
     limits: tuple[Limits, ...]
 
+    @property
+    def schema(self) -> dict[str, Any]:
+        return self.form.schema
+
     def judge(self, answer: Answer) -> Verdict:
-        return judge_text(answer.text, answer.stop, self.limits)
+        return judge_text(answer.text, answer.stop, self.form, self.limits)
+
+
+def free_answer(request: Request, text: str) -> Answer:
+    """From a provider that has no tokeniser, so words stand in for tokens."""
+    usage = Usage(input=len(request.system.split()) + len(request.user.split()), output=len(text.split()))
+    return Answer(text, "complete", str(request.provider.model), usage, attempts=1)

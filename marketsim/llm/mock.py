@@ -1,8 +1,8 @@
 """A seeded stand-in for a model. What it does is no evidence about LLMs."""
 
-from marketsim.config.llm import MockProvider
-from marketsim.llm.messages import Answer, Request, Usage
-from marketsim.llm.rules import value_rule
+from marketsim.config.providers import MockProvider
+from marketsim.llm.messages import Answer, Request, free_answer
+from marketsim.llm.rules import perceived_gap, value_rule
 from marketsim.streams import Stream
 
 
@@ -11,10 +11,15 @@ def mock_answer(provider: MockProvider, request: Request) -> Answer:
     seed, slot, tick, replicate = request.draw
     random = Stream(seed, f"mock {replicate}").at(slot, tick)
     if random.chance(provider.malformed_share):
-        text = "I would rather wait and see." if random.chance(0.5) else '{"action": "speculate"}'
-    else:
-        tilt = provider.herd_bias * Stream(seed, f"herd {replicate}").at(0, tick).normal()
-        decision = value_rule(request.features, request.limits, random, tilt)
-        text = decision.model_copy(update={"rationale": "mock value rule"}).model_dump_json()
-    words = len(request.system.split()) + len(request.user.split())
-    return Answer(text, "complete", provider.model, Usage(input=words, output=len(text.split())), attempts=1)
+        return free_answer(request, "I would rather wait and see." if random.chance(0.5) else '{"action": "speculate"}')
+    tilt = provider.herd_bias * Stream(seed, f"herd {replicate}").at(0, tick).normal()
+    decision = value_rule(request.features, request.limits, random, tilt)
+    asset = decision.asset or 0
+    gap = perceived_gap(request.features[asset]) + tilt
+    words = {
+        "rationale": f"mock value rule: value looks {gap:+.1%} from the price",
+        "forecast": request.limits[asset].mid * max(1 + gap / 2, 0.01),
+        "note": f"mock note: I chose to {decision.side or decision.action}",
+        "post": decision.side and f"mock post: time to {decision.side}",
+    }
+    return free_answer(request, request.form.write(decision.model_copy(update=words)))

@@ -18,9 +18,13 @@ VALUE_LIMIT_SHARE = 0.6
 RANDOM_PRICE_RANGE = 0.01
 
 
+def perceived_gap(seen: Features) -> float:
+    return seen.private_gap / 2 + seen.public_gap / 4 + seen.news_gap / 4
+
+
 def value_rule(features: tuple[Features, ...], limits: tuple[Limits, ...], random: Stream, tilt: float = 0) -> Decision:
     """Trades the asset that looks most mispriced, if it is by more than the threshold."""
-    gaps = [seen.private_gap / 2 + seen.public_gap / 4 + seen.news_gap / 4 + tilt for seen in features]
+    gaps = [perceived_gap(seen) + tilt for seen in features]
     gap = max(gaps, key=abs)
     if abs(gap) <= VALUE_THRESHOLD:
         return HOLD

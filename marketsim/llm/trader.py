@@ -8,6 +8,7 @@ from marketsim.exchange.orders import BUY, SELL
 from marketsim.llm import rules
 from marketsim.llm.briefing import AssetView, Briefing, Recollection, features_of, limits_of
 from marketsim.llm.decision import HOLD, Decision
+from marketsim.llm.feed import Post, quoted
 from marketsim.llm.messages import Answer, Draw, Features, Request
 from marketsim.llm.prompts import Prompter
 from marketsim.llm.validation import Limits, Verdict, judge
@@ -27,29 +28,42 @@ class Turn:
 
 
 @dataclass(frozen=True)
+class Role:
+    """What a replaced slot is dealt. A matched control has no persona and no cohort."""
+
+    batch: int
+    persona: str | None
+    cohort: str | None
+
+
+@dataclass(frozen=True)
 class DecisionRecord:
     tick: int
     slot: int
-    persona: str | None
+    role: Role
     verdict: Verdict
     answer: Answer | None
     prompt_hash: str | None
+    asset: int  # That of the features and the midpoint.
     features: Features
     mid: float
 
 
 class ReplacedTrader:
     def __init__(
-        self, config: RunConfig, prompter: Prompter, seed: int, slot: int, persona: str | None, former: list[Trader]
+        self, config: RunConfig, prompter: Prompter, seed: int, slot: int, role: Role, former: list[Trader]
     ) -> None:
         self.slot = slot
-        self.persona = persona
-        self._llm = config.llm
+        self.role = role
+        self._config = config
+        self._llm = llm = config.llm
+        self._hidden = (*llm.hide, *(() if llm.history > 1 else ("history",))) if config.calls_model else ()
         self._prompter = prompter
         self._seed = seed
         self._former = former
         self._random = Stream(seed, "matched control")
-        self._memory: deque[Recollection] = deque(maxlen=config.llm.memory)
+        self._memory: deque[Recollection] = deque(maxlen=llm.memory)
+        self._note: str | None = None
         self._lots_before = 0
 
     def look(self, markets: list[Observation]) -> Turn:
@@ -58,16 +72,23 @@ class ReplacedTrader:
             filled = min(max(change if last.side == "buy" else -change, 0), last.quantity or 0)
             self._memory[-1] = replace(last, filled_lots=filled)
         limits = tuple(limits_of(market, self._prompter.rules) for market in markets)
-        return Turn(markets, tuple(map(features_of, markets)), limits)
+        return Turn(markets, tuple(features_of(market, self._hidden) for market in markets), limits)
 
-    def request(self, turn: Turn) -> Request:
-        assert self.persona is not None
-        first = turn.markets[0]
-        assets = tuple(map(AssetView.of, turn.markets, turn.limits))
-        user = self._prompter.user(Briefing(first.tick, first.cash, first.wealth, assets, tuple(self._memory)))
-        draw = Draw(self._seed, self.slot, first.tick, self._llm.replicate)
+    def request(self, turn: Turn, feed: tuple[Post, ...] = ()) -> Request:
+        assert self.role.persona is not None
+        config, prompter, first = self._config, self._prompter, turn.markets[0]
+        scale = config.prompt.price_scale
+        assets = tuple(AssetView.of(*seen, config) for seen in zip(turn.markets, turn.limits, strict=True))
+        memory = tuple(self._memory)
+        briefing = Briefing(first.tick, first.cash * scale, first.wealth * scale, assets, memory, self._note, feed)
         return Request(
-            self._prompter.systems[self.persona], user, self._prompter.schema, draw, turn.features, turn.limits
+            config.providers[self.role.cohort],
+            prompter.systems[self.role.persona],
+            prompter.user(briefing),
+            prompter.form,
+            Draw(self._seed, self.slot, first.tick, self._llm.replicate),
+            turn.features,
+            turn.limits,
         )
 
     def follow_rule(self, turn: Turn) -> Verdict:
@@ -101,20 +122,13 @@ class ReplacedTrader:
         return [(decision.asset or 0, limit(side, lots, decision.limit_price or 0, ttl_ticks))]
 
     def _remember(self, turn: Turn, decision: Decision) -> None:
+        if decision.note:
+            self._note = quoted(decision.note)
+        if not self._llm.memory:
+            return
         order = decision if decision.action == "order" else HOLD
-        market = turn.markets[order.asset or 0]
-        price = order.limit_price if order.order_type == "limit" else None
+        market, scale = turn.markets[order.asset or 0], self._config.prompt.price_scale
+        price = order.limit_price * scale if order.order_type == "limit" and order.limit_price else None
         self._lots_before = market.lots
-        self._memory.append(
-            Recollection(
-                market.tick,
-                decision.action,
-                market.asset,
-                order.side,
-                order.order_type,
-                order.quantity,
-                price,
-                market.mid,
-                0,
-            )
-        )
+        terms = order.side, order.order_type, order.quantity, price
+        self._memory.append(Recollection(market.tick, decision.action, market.asset, *terms, market.mid * scale, 0))

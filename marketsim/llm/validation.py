@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from marketsim.exchange.orders import MAX_PRICE
-from marketsim.llm.decision import Decision, MalformedError, parse
+from marketsim.llm.decision import AnswerForm, Decision, MalformedError
 
-Cause = Literal["malformed", "refused", "truncated", "infeasible"]
+Cause = Literal["malformed", "refused", "truncated", "infeasible", "budget_halt"]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 Stop = Literal["complete", "refused", "truncated"]
 
@@ -36,11 +36,11 @@ class Verdict:
     detail: str | None = None
 
 
-def judge_text(text: str, stop: Stop, limits: tuple[Limits, ...]) -> Verdict:
+def judge_text(text: str, stop: Stop, form: AnswerForm, limits: tuple[Limits, ...]) -> Verdict:
     if stop != "complete":
         return Verdict(None, stop)
     try:
-        return judge(parse(text), limits)
+        return judge(form.read(text), limits)
     except MalformedError as error:
         return Verdict(None, "malformed", str(error))
 

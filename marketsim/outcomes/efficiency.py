@@ -1,23 +1,52 @@
 """How far the price is from value."""
 
-import numpy as np
+from typing import NamedTuple
 
-from marketsim.outcomes.series import AssetSeries, Outcomes, mean
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from marketsim.outcomes.series import AssetSeries, Floats, Outcomes, mean
 
 NAMES = ("tracking_error", "rad", "rd")
+
+
+class Periods(NamedTuple):
+    """Those with a trade: a period without one has no price."""
+
+    number: NDArray[np.intp]  # From 0.
+    price: Floats  # Weighted by volume.
+    value: Floats
+
+
+def period_prices(series: AssetSeries, period_ticks: int) -> Periods:
+    trades = series.trades
+    period, traded_in = series.measured("tick") // period_ticks, trades["tick"] // period_ticks
+    traded = np.unique(traded_in)
+    turnover, lots = (
+        np.bincount(traded_in, weights)[traded] for weights in (trades["price"] * trades["lots"], trades["lots"])
+    )
+    value = np.bincount(period, series.measured("value"))[traded] / np.bincount(period)[traded]
+    return Periods(traded, turnover / lots, value)
+
+
+def period_table(assets: list[AssetSeries], period_ticks: int) -> pd.DataFrame:
+    """One row for each asset and period with a trade. An asset's `rad` and `rd` average to its outcomes."""
+    tables = []
+    for asset, series in enumerate(assets):
+        number, price, value = period_prices(series, period_ticks)
+        deviation = (price - value) / (mean(value) or 1.0)
+        columns = {"asset": asset, "period": number + 1, "price": price, "value": value}
+        tables.append(pd.DataFrame({**columns, "rad": np.abs(deviation), "rd": deviation}))
+    return pd.concat(tables, ignore_index=True)
 
 
 def efficiency_outcomes(series: AssetSeries, period_ticks: int) -> Outcomes:
     outcomes: Outcomes = dict.fromkeys(NAMES)
     if series.quoted:
         outcomes["tracking_error"] = mean(np.abs(series.measured("mid") / series.measured("value") - 1))
-    trades = series.trades
-    if len(trades["lots"]):
-        period, traded_in = series.measured("tick") // period_ticks, trades["tick"] // period_ticks
-        traded = np.unique(traded_in)  # A period without a trade has no price.
-        price = np.bincount(traded_in, trades["price"] * trades["lots"])[traded]
-        price /= np.bincount(traded_in, trades["lots"])[traded]
-        value = np.bincount(period, series.measured("value"))[traded] / np.bincount(period)[traded]
+    if len(series.trades["lots"]):
+        _, price, value = period_prices(series, period_ticks)
         outcomes["rad"] = float(np.abs(price - value).mean() / value.mean())
         outcomes["rd"] = float((price - value).mean() / value.mean())
     return outcomes

@@ -1,31 +1,56 @@
 """All outcomes of one run."""
 
 import functools
+import math
 import statistics
 from pathlib import Path
 
+from marketsim.config.fields import Extension
 from marketsim.config.run import RunConfig
-from marketsim.hashing import source_digest
-from marketsim.outcomes import decisions, efficiency, fragility, liquidity, returns, shock
+from marketsim.extensions import code_digest, function
+from marketsim.hashing import digest, source_digest
+from marketsim.outcomes import decisions, efficiency, forecasts, fragility, liquidity, returns, shock
+from marketsim.outcomes.cohorts import cohort_names, cohort_outcomes
 from marketsim.outcomes.series import AssetSeries, Outcomes, split_by_asset
 from marketsim.outcomes.wealth import wealth_outcomes
 from marketsim.simulation.tables import Frames
 
 BOOKKEEPING_OUTCOMES = ("llm_cached_hits", "llm_billed_usd")
-_SUMMED_OVER_ASSETS = {"volume", "bubbles", "crashes", "halts", "margin_calls", "bankruptcies"}
+_SUMMED_OVER_ASSETS = {"volume", *fragility.COUNTS}
 
 
-@functools.cache
-def outcomes_version() -> str:
-    """Follows from the code, so that no change of a definition can go unnoticed."""
-    return source_digest(Path(__file__).parent.glob("*.py"))
+def outcomes_version(config: RunConfig) -> str:
+    """Follows from the code, the user's included, so that no change of a definition can go unnoticed."""
+    own = {name: [code_digest(one.target), one.model_dump()] for name, one in config.outcomes.items()}
+    return digest([_built_in_version(), own])[:16]
 
 
 def outcome_names(config: RunConfig) -> list[str]:
+    return [*built_in_names(config), *config.outcomes]
+
+
+def built_in_names(config: RunConfig) -> list[str]:
     policies = [*config.population.types, *([config.llm.policy] if config.replaced_count else []), "replaced"]
     wealth = ["gini", *(f"excess_return_{name}" for name in policies), "twin_excess_return"]
     market = [*returns.NAMES, *liquidity.NAMES, *efficiency.NAMES, *fragility.NAMES, *shock.NAMES]
-    return [*market, *wealth, *decisions.NAMES, "orders", "trades", "no_trades"]
+    models = [*decisions.NAMES, *(forecasts.NAMES if _forecasts(config) else ()), *cohort_names(_cohorts(config))]
+    return [*market, *wealth, *models, "orders", "trades", "no_trades"]
+
+
+def always_null(name: str, config: RunConfig) -> str | None:
+    """Why no run with these settings could have this outcome."""
+    first_shock = config.first_shock
+    if name not in outcome_names(config):
+        return "it has no such outcome"
+    if name in shock.NAMES and not first_shock:
+        return "it has no shock"
+    if name.endswith("pass_through") and first_shock and not first_shock.moves_valuations:
+        return "its first shock is neither a value shock nor a rumour"
+    if name in ("herding", "excess_return_replaced", "twin_excess_return") and not config.replaced_count:
+        return "it replaces no trader"
+    if name in decisions.NAMES and name.endswith("_rate") and not config.calls_model:
+        return "it calls no model"
+    return None
 
 
 def run_outcomes(frames: Frames, config: RunConfig) -> Outcomes:
@@ -37,10 +62,33 @@ def run_outcomes(frames: Frames, config: RunConfig) -> Outcomes:
         **shock.shock_outcomes(assets[first_shock.asset if first_shock else 0], first_shock),
         **wealth_outcomes(frames.agents),
         **decisions.decision_outcomes(frames.decisions, market.warmup),
+        **(forecasts.forecast_outcomes(frames.decisions, assets, config.llm.every) if _forecasts(config) else {}),
+        **cohort_outcomes(frames, _cohorts(config), market.warmup),
         "orders": int(frames.agents["orders"].sum()),
         "trades": len(frames.trades),
         "no_trades": any(len(series.trades["lots"]) == 0 for series in assets),
+        **{name: _users_outcome(outcome, frames, config) for name, outcome in config.outcomes.items()},
     }
+
+
+@functools.cache
+def _built_in_version() -> str:
+    return source_digest(Path(__file__).parent.glob("*.py"))
+
+
+def _forecasts(config: RunConfig) -> bool:
+    return config.calls_model and config.llm.forecast
+
+
+def _cohorts(config: RunConfig) -> list[str]:
+    return [cohort for cohort in config.providers if cohort]
+
+
+def _users_outcome(outcome: Extension, frames: Frames, config: RunConfig) -> float | None:
+    """It gets copies, so that it cannot change what is saved, and no event log, which not every run saves."""
+    tables = {name: getattr(frames, name).copy(deep=False) for name in ("ticks", "trades", "agents", "decisions")}
+    value = function(outcome.target, 2, outcome.options)(Frames(**tables), config)
+    return float(value) if value is not None and math.isfinite(value) else None
 
 
 def _asset_outcomes(series: AssetSeries, period_ticks: int) -> Outcomes:

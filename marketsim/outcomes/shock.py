@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from marketsim.config.market import Shock
+from marketsim.config.shocks import Shock
 from marketsim.outcomes.series import AssetSeries, Outcomes, mean, streaks
 
 NAMES = ("pass_through", "peak_pass_through", "residual_pass_through", "recovery_ticks", "recovered")

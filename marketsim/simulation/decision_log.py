@@ -14,10 +14,12 @@ from marketsim.llm.trader import DecisionRecord
 _TEXT, _WHOLE, _REAL, _FLAG = pa.large_string(), pa.int64(), pa.float64(), pa.bool_()
 _SCHEMA = pa.schema(
     {
-        "tick": _WHOLE, "slot": _WHOLE, "policy": _TEXT, "provider": _TEXT, "model": _TEXT, "prompt_id": _TEXT,
+        "tick": _WHOLE, "slot": _WHOLE, "policy": _TEXT, "cohort": _TEXT, "provider": _TEXT, "model": _TEXT,
+        "returned_model": _TEXT, "prompt_id": _TEXT,
         "valid": _FLAG, "reason": _TEXT, "detail": _TEXT,
-        "action": _TEXT, "asset": _REAL, "side": _TEXT, "order_type": _TEXT, "quantity": _REAL, "limit_price": _REAL,
+        "action": _TEXT, "asset": _WHOLE, "side": _TEXT, "order_type": _TEXT, "quantity": _REAL, "limit_price": _REAL,
         "confidence": _REAL, "rationale": _TEXT, "mid": _REAL, "limit_offset": _REAL,
+        "forecast": _REAL, "note": _TEXT, "post": _TEXT,
         "input_tokens": _WHOLE, "cached_input_tokens": _WHOLE, "cache_write_tokens": _WHOLE, "output_tokens": _WHOLE,
         "reasoning_tokens": _WHOLE, "cost_usd": _REAL,
         "billed_usd": _REAL, "cached_hit": _FLAG, "latency_s": _REAL, "attempts": _WHOLE,
@@ -27,7 +29,9 @@ _SCHEMA = pa.schema(
 )  # fmt: skip
 _WITHOUT_MODEL = {
     **{name: 0 for name in _SCHEMA.names if name.endswith(("_tokens", "_usd"))},
-    "cached_hit": False, "latency_s": 0, "attempts": 0,
+    "cached_hit": False,
+    "latency_s": 0,
+    "attempts": 0,
 }
 
 
@@ -52,7 +56,9 @@ def _row(config: RunConfig, record: DecisionRecord) -> dict[str, Any]:
         "tick": record.tick,
         "slot": record.slot,
         "policy": config.llm.policy,
-        "prompt_id": record.persona,
+        "cohort": record.role.cohort or "replaced",
+        "prompt_id": record.role.persona,
+        "asset": record.asset,
         "valid": verdict.cause is None,
         "reason": verdict.cause,
         "detail": verdict.detail,
@@ -63,7 +69,6 @@ def _row(config: RunConfig, record: DecisionRecord) -> dict[str, Any]:
     if decision and decision.action == "order":
         price = decision.limit_price if decision.order_type == "limit" else None
         row |= {
-            "asset": float(decision.asset or 0),
             "side": decision.side,
             "order_type": decision.order_type,
             "quantity": None if decision.quantity is None else float(decision.quantity),
@@ -71,11 +76,13 @@ def _row(config: RunConfig, record: DecisionRecord) -> dict[str, Any]:
             "limit_offset": None if price is None else price / record.mid - 1,
         }
     if answer and decision:
-        row |= {"confidence": decision.confidence, "rationale": decision.rationale}
+        row |= {name: getattr(decision, name) for name in ("confidence", "rationale", "forecast", "note", "post")}
     if answer:
+        provider = config.providers[record.role.cohort]
         row |= {f"{kind}_tokens": count for kind, count in vars(answer.usage).items()} | {
-            "provider": config.provider.name,
-            "model": storable(answer.model),
+            "provider": provider.name,
+            "model": provider.model,
+            "returned_model": storable(answer.model),
             "cost_usd": answer.cost_usd,
             "billed_usd": answer.billed_usd,
             "cached_hit": answer.cached_hit,

@@ -36,7 +36,7 @@ class Floor:
     def __init__(self, exchange: Exchange, economies: list[Economy], price_step: float, ticks: int, seed: int) -> None:
         self.exchange = exchange
         self.rows: list[int] = []  # TICK_COLUMNS, for each tick and asset.
-        self._economies = economies
+        self.economies = economies
         self._price_step = price_step
         self._public = [PublicRecord(venue.asset, price_step, venue.quote) for venue in exchange.venues]
         self._values = [0.0 for _ in economies]
@@ -57,7 +57,7 @@ class Floor:
     def pay_dividends(self, tick: int) -> None:
         ledger = self.exchange.ledger
         cash_per_currency = float(ledger.rules.cash_per_step) / self._price_step
-        for asset, economy in enumerate(self._economies):
+        for asset, economy in enumerate(self.economies):
             self._dividends[asset] = int(economy.dividend[tick] * cash_per_currency + 0.5)
             ledger.pay_dividend(asset, self._dividends[asset])
             public = self._public[asset]
@@ -65,7 +65,7 @@ class Floor:
             public.last_price = max(public.last_price - public.last_dividend, self._price_step)
 
     def publish_news(self, tick: int) -> None:
-        for asset, economy in enumerate(self._economies):
+        for asset, economy in enumerate(self.economies):
             self._values[asset] = economy.value[tick]
             public = self._public[asset]
             public.tick = tick

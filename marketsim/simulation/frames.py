@@ -1,5 +1,6 @@
 """A finished simulation as tables, in currency. docs/files.md explains each column."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,13 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from marketsim.config.contradictions import CASH_PER_STEP
 from marketsim.exchange import events
 from marketsim.exchange.orders import BILLION
+from marketsim.llm.trader import Role
 from marketsim.simulation.decision_log import decision_frame
 from marketsim.simulation.floor import TICK_COLUMNS
-from marketsim.simulation.opening import CASH_PER_STEP, initial_price, period_rates_ppb
+from marketsim.simulation.opening import initial_cash, initial_price, period_rates_ppb
 from marketsim.simulation.run import Simulation
 from marketsim.simulation.tables import Frames
 
@@ -70,53 +73,55 @@ def _trades(simulation: Simulation) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _agents(simulation: Simulation, dividends: NDArray[np.float64]) -> pd.DataFrame:
-    config, slots, replaced, ledger = (
-        simulation.config,
-        simulation.slots,
-        simulation.replaced,
-        simulation.exchange.ledger,
-    )
-    market = config.market
-    accounts = ledger.accounts[: len(slots)]
-    cash_units = CASH_PER_STEP / market.price_step
-    lots = np.array([slot.lots for slot in slots])
-    stake = market.assets * initial_price(market) * market.price_step
+def _holding(simulation: Simulation, dividends: NDArray[np.float64], cash_units: float) -> tuple[float, float]:
+    """What a unit of cash, and one lot of each asset, come to for a holder who never trades."""
+    market = simulation.config.market
+    payments = dividends.reshape(market.ticks, -1).sum(axis=1)[market.period_ticks :: market.period_ticks].tolist()
+    if simulation.final_payments:
+        payments.append(sum(simulation.final_payments) / cash_units)
+    growth, saved = 1 + period_rates_ppb(market)[0] / BILLION, 0.0
+    for paid in payments:
+        saved = saved * growth + paid
+    return growth ** len(payments), saved + sum(simulation.exchange.ledger.marks) / cash_units
 
-    # What one lot of each asset, with its share of the cash, would be worth had its holder never traded.
-    held_cash, growth = stake, 1 + period_rates_ppb(market)[0] / BILLION
-    for paid in dividends.reshape(market.ticks, -1).sum(axis=1)[market.period_ticks :: market.period_ticks]:
-        held_cash = held_cash * growth + paid
-    held = held_cash + sum(ledger.marks) / cash_units
+
+def _agents(simulation: Simulation, dividends: NDArray[np.float64]) -> pd.DataFrame:
+    config, slots, replaced = simulation.config, simulation.slots, simulation.replaced
+    market, ledger, providers = config.market, simulation.exchange.ledger, config.providers
+    accounts = ledger.accounts[: len(slots)]
+    cash_units, price = CASH_PER_STEP / market.price_step, initial_price(market)
 
     def labels(values: list[str | None]) -> Any:
         return pd.array(pa.array(values, pa.large_string()), dtype="str")
 
-    def of_models(label: str | None) -> Any:
-        return labels([label if config.calls_model and slot.number in replaced else None for slot in slots])
+    def of_replaced(label: Callable[[Role], str | None], otherwise: str | None = None) -> Any:
+        return labels([label(replaced[slot.number]) if slot.number in replaced else otherwise for slot in slots])
 
     def money(amounts: list[int]) -> NDArray[np.float64]:
         return np.array(amounts, np.float64) / cash_units
 
+    lots = np.array([slot.lots for slot in slots])
+    cash = money([initial_cash(slot, price, market.price_step) for slot in slots]) * market.assets
+    cash_growth, lot_proceeds = _holding(simulation, dividends, cash_units)
     return pd.DataFrame(
         {
             "slot": np.arange(len(slots)),
             "policy": labels([config.llm.policy if slot.number in replaced else slot.type for slot in slots]),
             "replaced_type": labels([slot.type if slot.number in replaced else None for slot in slots]),
             "stratum": labels([slot.type for slot in slots]),
-            "cohort": labels(["replaced" if slot.number in replaced else "classical" for slot in slots]),
-            "provider": of_models(config.provider.name),
-            "model": of_models(config.provider.model),
-            "prompt_id": labels([replaced[slot.number].persona if slot.number in replaced else None for slot in slots]),
+            "cohort": of_replaced(lambda role: role.cohort or "replaced", "classical"),
+            "provider": of_replaced(lambda role: providers[role.cohort].name if providers else None),
+            "model": of_replaced(lambda role: providers[role.cohort].model if providers else None),
+            "prompt_id": of_replaced(lambda role: role.persona),
             "latency": np.array([seats[0].latency_ticks for seats in simulation.seats]),
             "signal_error_bp": np.array([slot.signal_error_bp for slot in slots]),
             "leverage_cap": np.array([slot.leverage for slot in slots]),
             "initial_lots": lots * market.assets,
             "final_lots": np.array([sum(account.lots) for account in accounts]),
             "final_cash": money([account.cash for account in accounts]),
-            "initial_wealth": lots * 2 * stake,
+            "initial_wealth": cash + lots * market.assets * price * market.price_step,
             "final_wealth": money([ledger.equity(account) for account in accounts]),
-            "holding_wealth": lots * held,
+            "holding_wealth": cash * cash_growth + lots * lot_proceeds,
             "fees": money([account.fees for account in accounts]),
             "dividends": money([account.dividends for account in accounts]),
             "orders": np.array([account.orders_sent for account in accounts]),

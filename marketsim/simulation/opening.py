@@ -1,5 +1,6 @@
 """From settings to an exchange with funded accounts, and seats for its traders."""
 
+from marketsim.config.contradictions import CASH_PER_STEP
 from marketsim.config.market import Market
 from marketsim.config.run import RunConfig
 from marketsim.economy.signals import PrivateSignal
@@ -10,11 +11,14 @@ from marketsim.simulation.population import Slot
 from marketsim.streams import Stream
 from marketsim.traders.loading import trader_factory
 
-CASH_PER_STEP = 10_000
-
 
 def initial_price(market: Market) -> int:
-    return round(market.value.initial / market.price_step)
+    return round(market.initial_value / market.price_step)
+
+
+def initial_cash(slot: Slot, price: int, price_step: float) -> int:
+    """For each asset, in the ledger's units."""
+    return slot.lots * price * CASH_PER_STEP if slot.cash is None else round(slot.cash / price_step * CASH_PER_STEP)
 
 
 def open_exchange(market: Market, slots: list[Slot], seed: int) -> Exchange:
@@ -37,19 +41,17 @@ def open_exchange(market: Market, slots: list[Slot], seed: int) -> Exchange:
     for slot in slots:
         ledger.accounts[slot.number].leverage_percent = round(slot.leverage * 100)
         for asset in range(market.assets):
-            ledger.endow(slot.number, slot.lots * price * CASH_PER_STEP, slot.lots, asset)
+            ledger.endow(slot.number, initial_cash(slot, price, market.price_step), slot.lots, asset)
     ledger.endow(BANK, round(2 * ledger.reserves * market.credit.bank_equity), 0)
     return exchange
 
 
 def period_rates_ppb(market: Market) -> tuple[int, int, int]:
     """On deposits, on loans, and on borrowed shares."""
-    credit, interest = market.credit, market.interest_per_tick
-    deposit, loan, borrow = (
-        round(market.period_rate(per_tick) * BILLION)
-        for per_tick in (interest, interest + credit.loan_spread_per_tick, credit.borrow_fee_per_tick)
-    )
-    return deposit, loan, borrow
+    credit, deposit = market.credit, market.period_interest
+    loan = market.period_rate((1 + deposit) ** (1 / market.period_ticks) - 1 + credit.loan_spread_per_tick)
+    borrow = market.period_rate(credit.borrow_fee_per_tick)
+    return round(deposit * BILLION), round(loan * BILLION), round(borrow * BILLION)
 
 
 def build_seats(config: RunConfig, slots: list[Slot], seed: int) -> list[list[Seat]]:

@@ -1,33 +1,39 @@
 """Shocks that act on the market itself. Those that act on value and news are in `economy/news.py`."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import get_args
 
-from marketsim.config.market import Shock
+from marketsim.config.run import RunConfig
+from marketsim.config.shocks import Shock
 from marketsim.exchange import events
 from marketsim.exchange.orders import MARKET, MILLION, OUTSIDE_SELLER, SELL, Order
+from marketsim.extensions import function
 from marketsim.simulation.floor import Floor, Seat
+from marketsim.simulation.levers import Levers, withdraw
 from marketsim.simulation.population import Slot
 from marketsim.streams import Stream
-from marketsim.traders.intents import cancel
 
 KINDS: tuple[str, ...] = get_args(Shock.model_fields["kind"].annotation)
 
 
 class ShockSchedule:
     def __init__(
-        self, shocks: Sequence[Shock], floor: Floor, slots: list[Slot], makers: list[list[Seat]], seed: int
+        self, config: RunConfig, floor: Floor, slots: list[Slot], classical: dict[int, list[Seat]], seed: int
     ) -> None:
-        self._shocks = shocks
+        self._config = config
+        self._shocks = config.shocks
         self._floor = floor
         self._exchange = floor.exchange
         self._slots = slots
-        draws = Stream(seed, "withdrawal")
-        self._makers = sorted(makers, key=lambda seats: draws.at(seats[0].slot, 0).bits())
+        self._classical = classical
+        self._seed = seed
+        self._random = Stream(seed, "shocks")
+        self._custom = {index: self._bound(shock) for index, shock in enumerate(config.shocks) if shock.target}
 
     def apply(self, tick: int) -> None:
-        for shock in self._shocks:
+        for index, shock in enumerate(self._shocks):
             if tick == shock.tick:
                 size_ppm = round(shock.size * MILLION)
                 self._exchange.log.record(events.SHOCK, shock.asset, price=size_ppm, detail=KINDS.index(shock.kind))
@@ -37,12 +43,29 @@ class ShockSchedule:
                 self._set_caps(tick)
             elif shock.kind == "selloff" and shock.tick <= tick < shock.end:
                 self._sell(shock, tick)
+            elif shock.kind == "custom" and shock.tick <= tick < shock.end:
+                self._random.at(index, tick)
+                self._custom[index]()
+
+    def _seats_by_type(self, asset: int) -> dict[str, list[Seat]]:
+        by_type: dict[str, list[Seat]] = {name: [] for name in self._config.population.types}
+        for number, seats in self._classical.items():
+            by_type[self._slots[number].type].append(seats[asset])
+        return by_type
+
+    def _bound(self, shock: Shock) -> Callable[[], object]:
+        seats, price_step = self._seats_by_type(shock.asset), self._config.market.price_step
+        levers = Levers(shock, self._floor, seats, price_step, self._random)
+        return functools.partial(function(str(shock.target), 1, shock.options), levers)
 
     def _withdraw_makers(self, shock: Shock) -> None:
-        for seats in self._makers[: math.ceil(round(shock.size * len(self._makers), 9))]:
-            seat = seats[shock.asset]
-            seat.away_until = max(seat.away_until, shock.end)
-            self._floor.send(seat, cancel())
+        types, draws = self._config.population.types, Stream(self._seed, "withdrawal")
+        makers = [
+            seat for name, seats in self._seats_by_type(shock.asset).items() if types[name].maker for seat in seats
+        ]
+        makers.sort(key=lambda seat: draws.at(seat.slot, 0).bits())
+        for seat in makers[: math.ceil(round(shock.size * len(makers), 9))]:
+            withdraw(self._floor, seat, shock.end)
 
     def _set_caps(self, tick: int) -> None:
         credit = math.prod(1 - s.size for s in self._shocks if s.kind == "margin" and s.tick <= tick < s.end)

@@ -44,6 +44,13 @@ def parquet_bytes(frame: pd.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
+def read_parquet(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
+    """Through Arrow's own file: its threads abort the interpreter if they still hold one of Python's at exit."""
+    with pa.OSFile(bytes(path)) as file:
+        frame: pd.DataFrame = pq.ParquetFile(file).read(columns, use_threads=False).to_pandas(use_threads=False)
+    return frame
+
+
 def require_format(found: object, known: int, what: object) -> None:
     if not isinstance(found, int) or found > known:
         raise InputError(f"{what} has format version {found}, and this marketsim reads up to {known}; upgrade it")

@@ -8,32 +8,44 @@ import subprocess
 import uuid
 from datetime import UTC, datetime
 from importlib import metadata
+from pathlib import PurePath
 from typing import Any
 
 from marketsim.compiled import COMPILED, PACKAGE
-from marketsim.config.llm import HostedProvider
+from marketsim.config.providers import PricedProvider
 from marketsim.config.run import RunConfig
 from marketsim.hashing import digest
 from marketsim.outcomes import Outcomes, outcomes_version
 from marketsim.simulation.tables import Frames
 from marketsim.store.runs import FORMAT_VERSION
 
-_PACKAGES = ("marketsim", "numpy", "pandas", "pyarrow", "pydantic", "jinja2", "ray", "openai", "genai-prices")
+_PACKAGES = (
+    "marketsim",
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "pydantic",
+    "jinja2",
+    "ray",
+    "openai",
+    "anthropic",
+    "genai-prices",
+)
 _STREAMS = (
     "value", "jumps", "dividends", "news", "signals", "types", "slots", "replacement", "personas", "waking", "choices",
-    "arrival", "withdrawal", "matched control", "mock", "herd",
+    "arrival", "withdrawal", "matched control", "mock", "herd", "library", "cohorts", "feed", "shocks",
 )  # fmt: skip
 
 
 def treatment_labels(config: RunConfig) -> dict[str, Any]:
     """The settings by which runs are most often told apart; None where one does not apply."""
-    model, shock = config.calls_model, config.first_shock
+    model, shock, providers = config.calls_model, config.first_shock, config.providers.values()
     return {
         "llm_share": config.llm.share,
         "llm_policy": config.llm.policy if config.replaced_count else None,
         "llm_memory": config.llm.memory if model else None,
-        "provider": config.provider.name if model else None,
-        "model": config.provider.model if model else None,
+        "provider": "+".join(sorted({provider.name for provider in providers})) or None,
+        "model": "+".join(sorted({str(provider.model) for provider in providers})) or None,
         "prompt": config.prompt.name if model else None,
         "mechanism": config.market.mechanism,
         "shock": shock.kind if shock else None,
@@ -42,7 +54,7 @@ def treatment_labels(config: RunConfig) -> dict[str, Any]:
 
 
 def build_manifest(config: RunConfig, seed: int, frames: Frames, outcomes: Outcomes, **facts: Any) -> dict[str, Any]:
-    provider, model = config.provider, config.calls_model
+    providers, model, file = config.providers.values(), config.calls_model, config.market.value.file
     replaced = frames.agents["replaced_type"].notna().to_numpy()
     return {
         "format_version": FORMAT_VERSION,
@@ -51,7 +63,7 @@ def build_manifest(config: RunConfig, seed: int, frames: Frames, outcomes: Outco
         "seed": seed,
         **facts,
         "config_hash": digest(config.result_settings())[:16],
-        "outcomes_version": outcomes_version(),
+        "outcomes_version": outcomes_version(config),
         **provenance(),
         "compiled": COMPILED,
         "streams": _STREAMS,
@@ -61,15 +73,17 @@ def build_manifest(config: RunConfig, seed: int, frames: Frames, outcomes: Outco
             "orders": _share(frames.agents["orders"].to_numpy(), replaced),
             "volume": _share(frames.agents["volume"].to_numpy(), replaced),
         },
-        "providers": [provider.name] if model else [],
+        "providers": sorted({provider.name for provider in providers}),
         "prompt_version": config.prompt.version if model else None,
-        "price_assumptions": (
-            {str(provider.model): provider.prices.model_dump()}
-            if model and isinstance(provider, HostedProvider)
-            else {}
-        ),
+        "price_assumptions": {
+            str(provider.model): provider.prices.model_dump()
+            for provider in providers
+            if isinstance(provider, PricedProvider)
+        },
         "llm_usage": _usage_by_model(frames) if model else {},
         "llm_valid_rate": outcomes["llm_valid_rate"],
+        "snapshots": _snapshots(frames) if model else {},
+        "value_file": {"name": PurePath(file.path).name, "sha256": file.sha256} if file else None,
         "shocks": [shock.model_dump() for shock in config.shocks],
         "counts": {name: outcomes[name] for name in ("orders", "trades", "halts", "bankruptcies")},
         "flags": ["no_trades"] if outcomes["no_trades"] else [],
@@ -95,6 +109,11 @@ def _git_revision() -> str | None:
 
 def _share(amounts: Any, replaced: Any) -> float | None:
     return float(amounts[replaced].sum() / amounts.sum()) if amounts.any() else None
+
+
+def _snapshots(frames: Frames) -> dict[str, list[str]]:
+    """The names that answers came back under, for each model that was asked for."""
+    return {str(model): sorted(set(names)) for model, names in frames.decisions.groupby("model")["returned_model"]}
 
 
 def _usage_by_model(frames: Frames) -> dict[str, Any]:

@@ -11,12 +11,16 @@ from typing import Any
 
 import pandas as pd
 
+from marketsim.config.study import Config
 from marketsim.errors import InputError, nearest
-from marketsim.store.files import PARTIAL, require_format
+from marketsim.store import frozen_plan
+from marketsim.store.files import PARTIAL, read_parquet, require_format
+from marketsim.store.frozen_plan import FrozenPlan
 from marketsim.store.runs import Run, RunFolder
 from marketsim.store.workspace import Workspace
 
 FORMAT_VERSION = 1
+SEAL = "sealed.json"
 
 
 class StudyFolder:
@@ -24,6 +28,22 @@ class StudyFolder:
         self.workspace = workspace
         self.name = name
         self.path = workspace.runs / name
+
+    @property
+    def sealed(self) -> bool:
+        return (self.path / SEAL).exists()
+
+    def plan(self) -> FrozenPlan | None:
+        if not (path := self.path / "plan.json").exists():
+            return None
+        content = json.loads(path.read_bytes())
+        require_format(content.get("format_version"), frozen_plan.FORMAT_VERSION, path)
+        return FrozenPlan.model_validate(content)
+
+    def state(self) -> dict[str, Any]:
+        """What the study's tables were last made from, and its flags."""
+        path = self.path / "state.json"
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
 
     def run(self, cell: str, seed: int) -> RunFolder:
         return RunFolder(self.path / cell / f"seed{seed:04d}", cell, seed)
@@ -37,6 +57,10 @@ class StudyFolder:
     def move_aside(self, runs: list[RunFolder]) -> Path:
         stamp = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{uuid.uuid4().hex[:4]}"
         shelf = self.workspace.results / "outdated" / self.name / stamp
+        # Until they are written again, the study's tables and report must not be read as describing its runs.
+        shelf.mkdir(parents=True)
+        for table in (*self.path.glob("*.parquet"), *self.path.glob("report.html")):
+            shutil.move(table, shelf / table.name)
         for run in runs:
             (shelf / run.cell).mkdir(parents=True, exist_ok=True)
             shutil.move(run.path, shelf / run.cell / run.path.name)
@@ -49,6 +73,19 @@ class StudyFolder:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
+def study_names(workspace: Workspace) -> list[str]:
+    return sorted(path.parent.name for path in workspace.runs.glob("*/design.json"))
+
+
+def saved_config(design: dict[str, Any]) -> Config:
+    """From the content of a `design.json`."""
+    cells = {
+        name: {"config": cell["settings"], **{key: cell[key] for key in ("versus", "keys", "levels", "inherited")}}
+        for name, cell in design["cells"].items()
+    }
+    return Config.model_validate({**design["settings"], "cells": cells})
+
+
 class Study:
     """A study's saved results."""
 
@@ -56,8 +93,7 @@ class Study:
         self.folder = StudyFolder(workspace, name)
         self.name = name
         self.path = self.folder.path
-        known = [path.parent.name for path in workspace.runs.glob("*/design.json")]
-        if name not in known:
+        if name not in (known := study_names(workspace)):
             raise InputError(f"there is no study {name} in {workspace.runs}; {nearest(name, known)}")
         self.design: dict[str, Any] = json.loads((self.path / "design.json").read_bytes())
         require_format(self.design.get("format_version"), FORMAT_VERSION, self.path)
@@ -69,6 +105,25 @@ class Study:
     def outcomes(self) -> pd.DataFrame:
         """One row for each cell and seed."""
         return self._table("outcomes.parquet")
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """The hypotheses, then every exploratory contrast."""
+        return self._table("effects.parquet")
+
+    @cached_property
+    def config(self) -> Config:
+        """As of the last launch."""
+        return saved_config(self.design)
+
+    @cached_property
+    def plan(self) -> FrozenPlan:
+        return self.folder.plan() or FrozenPlan.of(self.config)
+
+    @property
+    def flags(self) -> list[str]:
+        """Sentences that a reader of the results must see."""
+        return list(self.folder.state().get("flags", []))
 
     def run(self, cell: str, seed: int) -> Run:
         if cell not in self.design["cells"]:
@@ -82,5 +137,4 @@ class Study:
     def _table(self, name: str) -> pd.DataFrame:
         if not (self.path / name).exists():
             raise InputError(f"{self.name} has no {name} yet; its launch is under way or was cut off, so run it again")
-        with (self.path / name).open("rb") as file:
-            return pd.read_parquet(file)
+        return read_parquet(self.path / name)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -54,6 +54,9 @@ class Workspace:
     def create(self) -> None:
         if not (self.results / _MARKER).exists():
             write_whole(self.results / _MARKER, json.dumps({"format_version": FORMAT_VERSION}).encode())
+
+    def study_lock(self, study: str) -> AbstractContextManager[None]:
+        return self.lock(f"study-{study}", f"another launch is running {study}")
 
     @contextmanager
     def lock(self, name: str, holder: str) -> Iterator[None]:

@@ -3,7 +3,6 @@
 import copy
 import functools
 import inspect
-import pkgutil
 import typing
 from collections.abc import Callable
 from typing import Any
@@ -13,14 +12,12 @@ from pydantic import BaseModel, create_model
 from marketsim.config.fields import Section
 from marketsim.config.population import TraderType
 from marketsim.errors import InputError
+from marketsim.extensions import resolve
 from marketsim.traders.base import Trader
 
 
 def trader_class(target: str) -> type[Trader]:
-    try:
-        found = pkgutil.resolve_name(target)
-    except Exception as error:  # Importing a user's file can raise anything.
-        raise InputError(f"{target} cannot be imported ({type(error).__name__}: {error})") from error
+    found = resolve(target)
     if not (isinstance(found, type) and issubclass(found, Trader)) or inspect.isabstract(found):
         raise InputError(f"{target} must be a subclass of marketsim.Trader with a decide method")
     return found

@@ -5,16 +5,17 @@ from typing import Any
 
 import httpx2
 
-from marketsim.config.llm import LocalProvider
+from marketsim.config.providers import LocalProvider
 from marketsim.errors import InputError, nearest
-from marketsim.gateway.providers.adapter import SCHEMA_NAME, Adapter, AttemptError, Reply
+from marketsim.gateway.providers.adapter import AttemptError, Reply
+from marketsim.gateway.providers.sdk import SCHEMA_NAME, SdkAdapter
 from marketsim.llm.messages import Request, Usage
 from marketsim.llm.validation import Stop
 
 _STOPS: dict[str, Stop] = {"stop": "complete", "length": "truncated", "content_filter": "refused"}
 
 
-class LocalAdapter(Adapter):
+class LocalAdapter(SdkAdapter):
     @staticmethod
     def sdk() -> tuple[ModuleType, Any]:
         import openai

@@ -3,15 +3,16 @@
 from types import ModuleType
 from typing import Any
 
-from marketsim.config.llm import HostedProvider
-from marketsim.gateway.providers.adapter import SCHEMA_NAME, Adapter, AttemptError, Reply
+from marketsim.config.providers import HostedProvider
+from marketsim.gateway.providers.adapter import AttemptError, Reply
+from marketsim.gateway.providers.sdk import SCHEMA_NAME, SdkAdapter
 from marketsim.llm.messages import Request, Usage
 from marketsim.llm.validation import Stop
 
 _MODEL_STOPS: dict[str, Stop] = {"max_output_tokens": "truncated", "content_filter": "refused"}
 
 
-class OpenAIAdapter(Adapter):
+class OpenAIAdapter(SdkAdapter):
     home_url = "https://api.openai.com/v1"
     key_variable = "OPENAI_API_KEY"
 

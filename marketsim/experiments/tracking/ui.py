@@ -6,7 +6,8 @@ import sys
 from typing import NoReturn
 
 from marketsim.errors import InputError
-from marketsim.experiments.tracking import OFFLINE, store_uri
+from marketsim.experiments.tracking.index import OFFLINE
+from marketsim.experiments.tracking.local import store_uri
 from marketsim.store.workspace import Workspace
 
 HOST = "127.0.0.1"
@@ -21,6 +22,12 @@ def serve(workspace: Workspace, port: int) -> NoReturn:
     except OSError as error:
         raise InputError(f"port {port} cannot be used ({error.strerror}); choose another with --port") from None
     print(f"The MLflow UI will be at http://{HOST}:{port}/#/experiments in a few seconds. Ctrl-C ends it.", flush=True)
-    options = ["--backend-store-uri", store_uri(workspace), "--no-serve-artifacts", "--workers", "1"]
+    options = [
+        "--backend-store-uri",
+        store_uri(workspace.mlruns / "mlflow.db"),
+        "--no-serve-artifacts",
+        "--workers",
+        "1",
+    ]
     address = ["--host", HOST, "--port", str(port), "--default-artifact-root", str(workspace.mlruns / "artifacts")]
     os.execve(sys.executable, [sys.executable, "-m", "mlflow", "ui", *options, *address], os.environ | OFFLINE | _LEAN)

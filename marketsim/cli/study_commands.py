@@ -1,0 +1,87 @@
+"""The commands that work on saved studies."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from marketsim.cli.options import DIFFERS, UNFINISHED, StudyName
+from marketsim.errors import InputError
+
+
+def report(
+    study: StudyName,
+    human: Annotated[
+        Path | None, typer.Option(help="A CSV table of human RAD and RD figures to show alongside.")
+    ] = None,
+) -> None:
+    """Write a study's report.html again."""
+    from marketsim.analysis.report import write_report
+    from marketsim.cli.output import console, short
+    from marketsim.store.studies import Study
+    from marketsim.store.workspace import Workspace
+
+    console.print(f"Report: {short(write_report(Study(Workspace.find(), study)))}")
+
+
+def verify(study: StudyName) -> None:
+    """Check every run's files, run it again without any paid call, and rebuild its accounts from its events."""
+    from rich.progress import track as with_progress
+
+    from marketsim.cli.output import console, count
+    from marketsim.experiments import verification
+    from marketsim.store.studies import Study
+    from marketsim.store.workspace import Workspace
+
+    saved = Study(Workspace.find(), study)
+    if not (runs := len(saved.folder.runs())):
+        raise InputError(f"{study} has no runs to verify")
+    differences = 0
+    checked = with_progress(
+        verification.verify(saved), "", runs + 2, console=console, transient=True, disable=not console.is_terminal
+    )
+    for name, difference in checked:
+        if difference:
+            differences += 1
+            console.print(f"{study}/{name}: {difference}")
+    if differences:
+        console.print(f"{study}: {count(differences, 'difference')} in {count(runs, 'run')}.")
+        raise typer.Exit(DIFFERS)
+    console.print(f"{study}: all {count(runs, 'run')} match their digests, a new simulation and the replayer.")
+
+
+def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 5000) -> None:
+    """Serve the MLflow UI on this folder's runs, on loopback only."""
+    from marketsim.experiments.tracking.ui import serve
+    from marketsim.store.workspace import Workspace
+
+    serve(Workspace.find(), port)
+
+
+def track(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[STUDY]... [tracking.uri=URL]", help="By default all studies, to mlruns/."),
+    ] = None,
+) -> None:
+    """Bring the MLflow index in step with results/, also after the folder has moved."""
+    from marketsim.cli.output import console, count
+    from marketsim.config.messages import validated
+    from marketsim.config.study import Tracking
+    from marketsim.experiments.tracking import tracker as tracking
+    from marketsim.store.studies import Study, study_names
+    from marketsim.store.workspace import Workspace
+
+    workspace, prefix = Workspace.find(), "tracking.uri="
+    uri = next((word.removeprefix(prefix) for word in arguments or [] if word.startswith(prefix)), None)
+    settings = validated(Tracking, {"uri": uri}, lambda _: "command line", "tracking")
+    names = [word for word in arguments or [] if not word.startswith(prefix)] or study_names(workspace)
+    if not (studies := [Study(workspace, name) for name in names]):
+        raise InputError(f"there are no studies in {workspace.runs}")
+    tracker = tracking.Tracker(workspace, settings.uri)
+    runs = sum(tracking.track(study, tracker) for study in studies)
+    tracker.close()
+    if tracker.failure:
+        console.print(f"MLflow failed ({tracker.failure}). The runs are kept, and the same command resumes.")
+        raise typer.Exit(UNFINISHED)
+    console.print(f"MLflow has all {count(runs, 'run')} of {', '.join(names)}; {tracker.logged:,} were added now.")

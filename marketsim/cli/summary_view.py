@@ -1,0 +1,131 @@
+"""What a launch shows when it ends."""
+
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+
+from marketsim.analysis.contrasts import MOCK_FLAG
+from marketsim.cli.output import console, count, print_table, short, usd
+from marketsim.experiments.launch import Summary
+from marketsim.experiments.study_files import calibration_path
+from marketsim.store.studies import Study
+
+_MEANS = {
+    "volatility_bp": ".1f", "quoted_spread_bp": ".1f", "tracking_error": ".2%", "max_drawdown": ".1%",
+    "pass_through": ".2f", "llm_valid_rate": ".0%", "llm_cost_usd": ".4f",
+}  # fmt: skip
+_FAMILIES = {
+    "confirmatory": "Hypotheses, on the planned seeds (p adjusted by Holm):",
+    "interim": "Hypotheses, interim: nothing is decided until the planned seeds are complete.",
+    "replication": "The same hypotheses on the further seeds, as a replication:",
+    "unplanned": "Hypotheses that are not in the frozen plan, and so decide nothing:",
+}
+
+
+def show_summary(summary: Summary) -> None:
+    for study in summary.studies:
+        if len(study.outcomes):
+            _show_means(study)
+            _show_hypotheses(study)
+        for flag in study.flags:
+            console.print(flag)
+    _show_unfinished(summary)
+    bought = f", bought {count(summary.calls_bought, 'call')} and spent {usd(summary.usd_spent)}"
+    spent = summary.calls_bought or summary.usd_spent
+    console.print(f"\nThis launch finished {count(summary.finished, 'run')}{bought if spent else ''}.")
+    if summary.unfinished:
+        _show_rest(summary)
+    if summary.tracking_failure:
+        console.print(
+            f"The runs are saved, but MLflow failed ({summary.tracking_failure}). `marketsim track` logs them."
+        )
+    for study in summary.studies:
+        console.print(f'Report: {short(study.path / "report.html")}  (in Python: marketsim.load_study("{study.name}"))')
+        if calibration_path(study).exists():
+            console.print(f"Cells ranked by their targets: {short(calibration_path(study))}")
+    if summary.studies and not (summary.tracking_failure or summary.plan.studies[0].config.tracking.uri):
+        console.print("Compare the runs with: marketsim ui")
+
+
+def _show_means(study: Study) -> None:
+    outcomes = study.outcomes
+    forms = _MEANS | {name: ".4g" for cell in study.design["cells"].values() for name in cell["settings"]["outcomes"]}
+    shown = {name: form for name, form in forms.items() if outcomes[name].fillna(0).any() or name == "volatility_bp"}
+    cells = outcomes.groupby("cell", sort=False)
+    means, sizes = cells[list(shown)].mean(), cells.size()
+    rows = [
+        [cell, str(sizes[cell]), *(_number(means[n][cell], form) for n, form in shown.items())] for cell in means.index
+    ]
+    console.print(f"\nCell means of {study.name}:")
+    print_table(["cell", "seeds", *shown], rows)
+
+
+def _show_hypotheses(study: Study) -> None:
+    for status, heading in _FAMILIES.items():
+        family = study.effects[study.effects["status"] == status].to_dict("records")
+        if not family:
+            continue
+        console.print(f"\n{heading}")
+        print_table(
+            [
+                "hypothesis",
+                "outcome",
+                "pairs",
+                "estimate",
+                f"{100 * (1 - study.plan.alpha):g}% interval",
+                "p",
+                "adjusted",
+                "",
+            ],
+            [_hypothesis_row(row) for row in family],
+            text_columns=2,
+        )
+        for row in family:
+            flags = [] if pd.isna(row["flags"]) else [flag for flag in row["flags"].split("; ") if flag != MOCK_FLAG]
+            missing = [] if pd.isna(row["missing_seeds"]) else [f"seeds without a pair: {row['missing_seeds']}"]
+            if notes := [*([] if pd.isna(row["kind"]) else [row["kind"]]), *missing, *flags]:
+                console.print(f"  {row['hypothesis']}: {'; '.join(notes)}")
+
+
+def _hypothesis_row(row: Any) -> list[str]:
+    decided = "equivalent" if row["test"] == "equivalence" else "significant"
+    return [
+        row["hypothesis"],
+        row["outcome"],
+        str(row["pairs"]),
+        _number(row["estimate"], "+.3g"),
+        f"{_number(row['ci_low'], '+.3g')} to {_number(row['ci_high'], '+.3g')}" if row["pairs"] > 1 else "-",
+        _number(row["p"], ".3g"),
+        _number(row["p_adjusted"], ".3g"),
+        decided if row["rejected"] else "",
+    ]
+
+
+def _number(value: float, form: str) -> str:
+    return "-" if pd.isna(value) else format(value, form)
+
+
+def _show_unfinished(summary: Summary) -> None:
+    by_cause: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for name, cause in summary.unfinished.items():
+        cell, _, seed = name.rpartition("/")
+        by_cause[cause][cell].append(seed)
+    for cause, cells in by_cause.items():
+        console.print(f"\nUnfinished: {cause}")
+        for cell, seeds in cells.items():
+            console.print(f"  {cell}/{', '.join(seeds)}")
+
+
+def _show_rest(summary: Summary) -> None:
+    for study in summary.plan.studies:
+        seeds = study.config.seed_list
+        complete = set(study.complete_seeds()) & set(seeds)
+        console.print(
+            f"{study.config.study} has {len(complete)} of {count(len(seeds), 'seed')} complete in every cell."
+        )
+    if (rest := summary.rest) and rest.token_profile:
+        console.print(
+            f"The rest would cost about {usd(rest.usd_expected)}; {usd(rest.usd_remaining)} remain under the ceiling."
+        )
+    console.print(f"{count(len(summary.unfinished), 'run')} unfinished. The same command resumes.")

@@ -1,0 +1,126 @@
+"""Settings that are each valid but cannot hold together, could never take effect, or ask for too much.
+
+Every sentence starts with the key that it blames.
+"""
+
+import math
+from collections.abc import Iterator
+
+from marketsim.config.market import Market
+from marketsim.config.providers import CalledProvider, CustomProvider
+from marketsim.config.run import RunConfig
+
+MAX_TURNS = 20_000_000  # Each leaves about 1 kB in memory.
+MAX_DECISIONS = 2_000_000
+MAX_SEATS = 1_000_000
+MAX_TICK_ROWS = 2_000_000
+MAX_CASH_UNITS = 2**54  # The event log holds 64-bit integers, and interest must have room to compound.
+CASH_PER_STEP = 10_000
+
+
+def contradictions(config: RunConfig) -> Iterator[str]:
+    if problems := [*_market(config.market), *_size(config)]:
+        yield from problems
+        return
+    yield from _shocks(config)
+    if config.llm.share:
+        yield from _replacement(config)
+    if config.calls_model:
+        yield from _models(config)
+
+
+def _market(market: Market) -> Iterator[str]:
+    if market.warmup > market.ticks - 2:
+        yield f"market.warmup is {market.warmup}, which leaves nothing to measure in {market.ticks} market.ticks"
+    if not 1 <= market.initial_value / market.price_step <= 10**7:
+        yield "market.value.initial must be between 1 and 10,000,000 times market.price_step"
+    if market.mechanism == "auction" and market.auction.every_ticks > market.ticks:
+        yield "market.auction.every_ticks is longer than the run, so nothing could trade"
+    if market.interest_per_tick * market.period_ticks > 1:
+        yield "market.interest_per_tick is a fraction for one tick, and this is over 100% in market.period_ticks"
+    if lifetime := market.value.lifetime:
+        if market.ticks % market.period_ticks:
+            yield f"market.ticks is {market.ticks}; a lifetime needs whole periods of {market.period_ticks}"
+        if market.interest_per_tick:
+            yield "market.interest_per_tick must be 0 with a lifetime, which has its own interest_per_period"
+        if min(lifetime.values(market.periods)) < market.price_step:
+            yield "market.value.lifetime leaves the asset worth less than one market.price_step"
+    if market.value.file and market.assets > 1:
+        yield f"market.assets is {market.assets}, and market.value.file gives the value of one"
+
+
+def _size(config: RunConfig) -> Iterator[str]:
+    market, population = config.market, config.population
+    if population.size * market.assets > MAX_SEATS:
+        yield f"population.size times market.assets is over the limit of {MAX_SEATS:,}"
+    if market.ticks * market.assets > MAX_TICK_ROWS:
+        yield f"market.ticks times market.assets is over the limit of {MAX_TICK_ROWS:,}"
+    awake = sum(kind.share * min(kind.activity * population.activity, 1) for kind in population.types.values())
+    if (turns := awake * population.size * market.assets * market.ticks) > MAX_TURNS:
+        yield (
+            f"market.ticks, population.size and population.activity give about {turns:,.0f} turns in a run, "
+            f"over the limit of {MAX_TURNS:,}"
+        )
+    if (decisions := config.replaced_count * len(config.decision_ticks(0))) > MAX_DECISIONS:
+        yield f"llm.share and llm.every give {decisions:,} decisions in a run, over the limit of {MAX_DECISIONS:,}"
+
+    lots = sum(kind.share * kind.endowment_lots for kind in population.types.values())
+    wealth = 2 * lots * market.initial_value * math.exp(population.endowment_log_sd**2 / 2)
+    wealth = max((one.cash + one.lots * market.initial_value for one in population.endowments), default=wealth)
+    units = wealth * population.size * market.assets * CASH_PER_STEP / market.price_step
+    rate = math.log1p(market.value.lifetime.interest_per_period) if market.value.lifetime else 0
+    if math.log(units) + market.interest_per_tick * market.ticks + rate * market.periods > math.log(MAX_CASH_UNITS):
+        yield (
+            "market.price_step is too fine for the money that this market will hold; raise it, or lower "
+            "population.size, the endowments, market.ticks or the interest"
+        )
+
+
+def _shocks(config: RunConfig) -> Iterator[str]:
+    market, llm = config.market, config.llm
+    present = [config.population.types[name] for name, count in config.population.counts().items() if count]
+    for index, shock in enumerate(config.shocks):
+        if shock.tick >= market.ticks:
+            yield f"shocks.{index}.tick is {shock.tick}, but the run ends at tick {market.ticks - 1}"
+        if shock.asset >= market.assets:
+            yield f"shocks.{index}.asset is {shock.asset}, but the assets are 0 to {market.assets - 1}"
+        if shock.kind == "liquidity" and not any(kind.maker for kind in present):
+            yield f"shocks.{index} withdraws market makers, and the population has none"
+        if shock.kind == "margin" and not any(kind.leverage > 1 for kind in present):
+            yield f"shocks.{index} tightens leverage caps, and no type has a leverage above 1"
+        if shock.kind == "value" and market.value.lifetime:
+            yield f"shocks.{index} changes the value, which the dividends of market.value.lifetime fix"
+        if shock.channel == "feed" and config.calls_model and not llm.feed_posts:
+            yield f"shocks.{index} is planted on the feed, and llm.feed_posts is 0"
+        if shock.channel == "feed" and len(shock.post) > llm.post_chars:
+            yield f"shocks.{index}.text is longer than llm.post_chars={llm.post_chars}"
+
+
+def _replacement(config: RunConfig) -> Iterator[str]:
+    llm, population = config.llm, config.population
+    makers = sum(count for name, count in population.counts().items() if population.types[name].maker)
+    eligible = population.size - (0 if llm.replace_makers else makers)
+    if config.replaced_count == 0:
+        yield f"llm.share is {llm.share:g}, which replaces none of the {population.size} slots"
+    if config.replaced_count > eligible:
+        yield (
+            f"llm.share is {llm.share:g}, or {config.replaced_count} slots, but only {eligible} are eligible; "
+            "llm.replace_makers=true adds the market makers"
+        )
+    if not config.decision_ticks(0):
+        yield f"llm.every is {llm.every}, so no decision falls within {config.market.ticks} market.ticks"
+    slow = population.slow_latency_ticks if population.slow_share else 0
+    if (latency := slow if llm.latency_ticks is None else llm.latency_ticks) >= llm.every:
+        yield f"llm.every is {llm.every}, so an order with {latency} ticks of latency would lapse before it arrives"
+
+
+def _models(config: RunConfig) -> Iterator[str]:
+    dealt = set(config.cohort_by_rank())
+    for cohort, provider in config.providers.items():
+        key = f"llm.cohorts.{cohort}.provider" if cohort else "provider"
+        if cohort not in dealt:
+            yield f"llm.cohorts.{cohort}.share gives it none of the {config.replaced_count} LLM traders"
+        if isinstance(provider, CalledProvider) and not provider.model:
+            yield f"{key}.model is not set; provider={provider.name} needs the name of the model that answers"
+        if isinstance(provider, CustomProvider) and None in (provider.prices.input, provider.prices.output):
+            yield f"{key}.prices needs an input and an output price, in USD per million tokens; 0 if it is free"

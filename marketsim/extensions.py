@@ -1,0 +1,86 @@
+"""The classes and functions that a design names by `_target_`, and the files that they live in."""
+
+import functools
+import inspect
+import modulefinder
+import pkgutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from marketsim.errors import InputError
+from marketsim.hashing import source_digest
+
+
+def make_importable(folders: Iterable[str]) -> None:
+    sys.path.extend(folder for folder in folders if folder not in sys.path)
+
+
+def resolve(target: str) -> Any:
+    try:
+        return pkgutil.resolve_name(target)
+    except (Exception, SystemExit) as error:  # Importing a user's file can raise anything.
+        raise InputError(
+            f"{target} cannot be imported ({type(error).__name__}: {error}); "
+            "write it as file.name, with file.py beside the design"
+        ) from error
+
+
+def function(target: str, arguments: int, options: Mapping[str, Any]) -> Callable[..., Any]:
+    """The function with its options bound, once it is clear that it takes them after `arguments` others."""
+    found = resolve(target)
+    try:
+        inspect.signature(found).bind(*[None] * arguments, **options)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{target} must be a function that takes {arguments} arguments and its options ({error})"
+        ) from None
+    return functools.partial(found, **options)
+
+
+def sources(target: str) -> dict[str, Path]:
+    """The user's files behind a target, by their importable path: its own, and what that imports from beside it."""
+    found = resolve(target)
+    named = target.partition(":")[0] if ":" in target else target.rpartition(".")[0]
+    modules = {named, *(getattr(part, "__module__", "") for part in getattr(found, "__mro__", [found]))}
+    return {path: file for module in sorted(modules) for path, file in _module_sources(module).items()}
+
+
+@functools.cache
+def code_digest(target: str) -> str:
+    return source_digest(sources(target).values())
+
+
+def unpack(files: Mapping[str, str]) -> str:
+    """Writes source files, by their importable path, to a folder that lasts as long as this process."""
+    folder = _scratch(tuple(sorted(files.items())))
+    return folder.name
+
+
+@functools.cache
+def _scratch(files: tuple[tuple[str, str], ...]) -> "tempfile.TemporaryDirectory[str]":
+    folder = tempfile.TemporaryDirectory(prefix="marketsim-code-")
+    for path, text in files:
+        file = Path(folder.name, path).resolve()
+        if not file.is_relative_to(Path(folder.name).resolve()):
+            raise InputError(f"the saved source file {path} points outside its folder")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode())
+    return folder
+
+
+@functools.cache
+def _module_sources(name: str) -> dict[str, Path]:
+    location = getattr(sys.modules.get(name), "__file__", None)
+    if not location or name.partition(".")[0] in {"marketsim", "__main__", *sys.stdlib_module_names}:
+        return {}
+    file = Path(location)
+    root = file.parents[name.count(".") + (file.name == "__init__.py")]
+    files = {file}
+    if root.name != "site-packages":
+        finder = modulefinder.ModuleFinder(path=[str(root)], excludes=["marketsim"])
+        finder.import_hook(name)
+        files |= {Path(path) for module in finder.modules.values() if (path := getattr(module, "__file__", None))}
+    return {file.relative_to(root).as_posix(): file for file in files if file.suffix == ".py"}

@@ -1,0 +1,100 @@
+"""Tries a prompt on made-up briefings before any run, and measures its requests."""
+
+from collections.abc import Iterator
+from dataclasses import fields, replace
+
+from jinja2 import meta, nodes
+
+from marketsim.config.providers import Provider
+from marketsim.config.run import RunConfig
+from marketsim.economy.news import Headline
+from marketsim.errors import InputError, nearest
+from marketsim.llm.briefing import HEADLINES, AssetView, Briefing, MarketRules, Recollection
+from marketsim.llm.feed import Post, quoted
+from marketsim.llm.messages import Draw, Request
+from marketsim.llm.prompts import Prompter, template
+
+_VARIABLES = {"rules", "persona", *(field.name for field in fields(Briefing))}
+_RECORDS = (MarketRules, AssetView, Recollection, Post)
+_ATTRIBUTES = {*(field.name for record in _RECORDS for field in fields(record)), *Headline._fields}
+_LOOP = {"index", "index0", "revindex", "revindex0", "first", "last", "length", "previtem", "nextitem"}
+_FIELDS_BEHIND = {
+    "quotes": ("bid", "ask"),
+    "depth": ("bid_depth5", "ask_depth5"),
+    "private_signal": ("private_signal", "signal_error_bp"),
+    "headlines": (),
+}
+
+
+def check_prompt(config: RunConfig) -> None:
+    """Refuses a template that names what no trader can observe, fails, or would not show a treatment."""
+    prompt = config.prompt
+    try:
+        problems = [
+            problem for source in (prompt.system, prompt.user, *prompt.parts.values()) for problem in _unknown(source)
+        ]
+        if not problems:
+            Prompter(config).user(_example(config, sparse=True))
+            problems = list(_without_effect(config))
+    except Exception as error:  # A template is a small program, and can raise anything.
+        problems = [f"it cannot be rendered ({type(error).__name__}: {error})"]
+    if problems:
+        raise InputError(f"prompt {prompt.name}: {problems[0]} (docs/prompts.md lists what a template may name)")
+
+
+def longest_request(config: RunConfig, provider: Provider) -> Request:
+    """Of about the greatest length, for estimates."""
+    prompter = Prompter(config)
+    system, user = max(prompter.systems.values(), key=len), prompter.user(_example(config))
+    return Request(provider, system, user, prompter.form, Draw(0, 0, 0, 0), (), ())
+
+
+def _unknown(source: str) -> Iterator[str]:
+    """Reads the template instead of running it, so a name in a branch that is seldom taken is found too."""
+    tree = template("").environment.parse(source)
+    bound = {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
+    for name in sorted(meta.find_undeclared_variables(tree) - _VARIABLES - bound - {"asset"}):
+        yield f"it names {name}, which a trader cannot observe; {nearest(name, _VARIABLES)}"
+    methods = [call.node for call in tree.find_all(nodes.Call)]
+    for lookup in tree.find_all(nodes.Getattr):
+        if lookup.attr not in _ATTRIBUTES | _LOOP and not any(lookup is method for method in methods):
+            yield f"it names {lookup.attr}, which a trader cannot observe; {nearest(lookup.attr, _ATTRIBUTES)}"
+
+
+def _without_effect(config: RunConfig) -> Iterator[str]:
+    llm, prompter, full = config.llm, Prompter(config), _example(config)
+    text = prompter.user(full)
+    for key, on, without in (
+        ("llm.memory", llm.memory, replace(full, memory=())),
+        ("llm.note_chars", llm.note_chars, replace(full, note=None)),
+        ("llm.feed_posts", llm.feed_posts, replace(full, feed=())),
+    ):
+        if on and prompter.user(without) == text:
+            yield f"its user template never shows what {key} adds"
+    if len(set(prompter.systems.values())) < len(set(config.prompt.personas.values())):
+        yield "its system template never shows the persona"
+
+
+def _example(config: RunConfig, *, sparse: bool = False) -> Briefing:
+    """As long as a briefing gets, or else with all that can be missing left out."""
+    llm, tick = config.llm, config.market.ticks - 1
+    price = config.market.initial_value * config.prompt.price_scale
+    quote = None if sparse else price
+    news = () if sparse or "headlines" in llm.hide else (Headline(tick, "Expected dividends are revised by +1.0%."),)
+    history = (price,) * min(llm.history, 1 if sparse else llm.history)
+    view = AssetView(
+        0, price, quote, quote, 100, 100, sparse, history, price, price, price, 80, 0.1, news * HEADLINES, 150, 50, 50
+    )
+    hidden = [field for name in llm.hide for field in _FIELDS_BEHIND.get(name, (name,))]
+    view = AssetView(**{**vars(view), **dict.fromkeys(hidden)})
+    held = Recollection(tick, "hold", 0, None, None, None, None, price, 0)
+    bought = Recollection(tick, "order", 0, "buy", "limit", 20, price, price, 20)
+    return Briefing(
+        tick,
+        cash=150 * price,
+        wealth=300 * price,
+        assets=tuple(replace(view, number=number) for number in range(config.market.assets)),
+        memory=(held if sparse else bought,) * llm.memory,
+        note=quoted("x" * llm.note_chars) if llm.note_chars and not sparse else None,
+        feed=() if sparse else (Post(tick, quoted("x" * llm.post_chars)),) * llm.feed_posts,
+    )
