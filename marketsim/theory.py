@@ -38,7 +38,9 @@ def discounted_dividends(paths: int = 1000) -> Check:
     accrued in `value` (3%) is far above the Monte Carlo error.
     """
     start = 3
-    market = load_config("market.ticks=1004", "market.period_ticks=5", "market.interest_per_tick=0.01").market
+    # Value does not depend on the price step; a coarse one keeps this much interest within the ledger's limits.
+    settings = "ticks=1004", "period_ticks=5", "interest_per_tick=0.01", "price_step=1"
+    market = load_config(*(f"market.{setting}" for setting in settings)).market
     discounts = [(1 + market.interest_per_tick) ** -wait for wait in range(1, market.ticks - start)]
     values, sums = [], []
     for seed in range(paths):

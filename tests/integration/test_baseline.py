@@ -51,6 +51,7 @@ def test_margin_calls_crashes_and_halts_come_out_of_trading_only_in_the_fragile_
     assert (fragile.outcomes["margin_calls"] > 0).mean() > 0.5
 
 
+@pytest.mark.slow
 def test_the_first_forced_sale_lowers_the_price_in_most_seeds():
     """The same seeds, with a bank that calls but never sells, are the same markets until its first sale."""
     selling, patient = fresh_runs(FRAGILE).ticks, fresh_runs(FRAGILE, "market.credit.grace_ticks=600").ticks
@@ -74,6 +75,7 @@ def test_margin_calls_come_in_cascades():
         pytest.param((), {"trade", "expire", "dividend", "interest"}, id="default"),
         pytest.param((FRAGILE, SELLOFF), {"liquidate", "loan_interest", "halt", "resume", "auction"}, id="fragile"),
         pytest.param((AUCTION,), {"auction", "trade"}, id="auction"),
+        pytest.param(("baseline=constant_value",), {"trade", "dividend", "interest"}, id="laboratory"),
         pytest.param((SHORT_SALES, "market.fees.maker_bp=-0.5"), {"borrow_fee"}, id="short sales"),
         pytest.param(("market.assets=3", "llm.share=0.25", "llm.policy=value_rule"), {"trade"}, id="several assets"),
         pytest.param((FRAGILE, COLLAPSE, *RECKLESS), {"bankrupt", "bail_in"}, id="bank failure"),

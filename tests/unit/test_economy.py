@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from marketsim.config.market import Shock
+from marketsim.config.shocks import Shock
 from marketsim.economy.news import economy
 from marketsim.economy.signals import PrivateSignal
 from marketsim.streams import Stream
@@ -81,3 +81,27 @@ def test_a_private_signal_is_unbiased_and_persistent_however_often_it_is_read():
     assert np.corrcoef(errors_bp[1:], errors_bp[:-1])[0, 1] > 0.9
     assert abs(np.corrcoef(errors_bp[30:], errors_bp[:-30])[0, 1]) < 0.05
     assert PrivateSignal(Stream(1, "signals"), 3, 80.0, 15).read(100.0, 777) == readings[777]
+
+
+def test_the_laboratory_asset_loses_a_mean_dividend_each_period():
+    world = economy_with(settings=("baseline=ssw",))
+    assert world.value == world.public_value == [360 - 24 * (tick // 20) for tick in range(300)]
+    assert sum(world.dividend) == sum(world.dividend[20::20])
+
+
+def test_the_laboratory_dividends_are_equally_likely():
+    paid = [economy_with(settings=("baseline=ssw",), seed=seed).dividend[20::20] for seed in range(200)]
+    amounts, counts = np.unique(paid, return_counts=True)
+    assert amounts.tolist() == [0, 8, 28, 60]
+    assert counts / counts.sum() == pytest.approx([0.25] * 4, abs=0.025)
+
+
+def test_interest_and_redemption_keep_the_other_laboratory_asset_at_14():
+    assert economy_with(settings=("baseline=constant_value",)).value == [14] * 300
+
+
+def test_a_value_file_sets_the_state_row_by_row(tmp_path):
+    (tmp_path / "index.csv").write_text("date,close\n2020-01-01,50\n2020-01-02,55\n2020-01-03,40\n")
+    file = f"market.value.file={{path: '{tmp_path / 'index.csv'}', ticks_per_row: 200}}"
+    (cell,) = config_with(file, "market.interest_per_tick=0").cells.values()
+    assert economy(cell.config.market, [], 1, 0).value == pytest.approx([100] * 200 + [110] * 200 + [80] * 200)
