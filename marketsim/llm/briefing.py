@@ -151,6 +151,12 @@ def limits_of(market: Observation, rules: MarketRules) -> Limits:
     )
 
 
+def unknown_to_model(config: RunConfig) -> frozenset[str]:
+    """With a lifetime the public value is known even when it is not shown, since it follows from the rules."""
+    unknown: set[str] = {*config.llm.hide, *(() if config.llm.history > 1 else ("history",))}
+    return frozenset(unknown - {"public_value"} if config.market.value.lifetime else unknown)
+
+
 def features_of(market: Observation, hidden: Collection[str] = ()) -> Features:
     """What is hidden counts as 0, so that the providers that read no text lose it too."""
     depth = 0 if "depth" in hidden else market.bid_depth5 + market.ask_depth5

@@ -27,7 +27,7 @@ class Decision(BaseModel):
     limit_price: float | None = None
     confidence: Annotated[float, Field(ge=0, le=1)]
     rationale: str
-    forecast: Annotated[float, Field(gt=0)] | None = None
+    forecast: Annotated[float, Field(gt=0, lt=1e18)] | None = None
     note: str | None = None
     post: str | None = None
 

@@ -1,11 +1,13 @@
 """A frozen library: recorded decisions, replayed for observations that are like theirs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from marketsim.config.providers import MockProvider
 from marketsim.llm.decision import HOLD
 from marketsim.llm.messages import Answer, Features, Request, free_answer
 from marketsim.llm.rules import sized_order
@@ -13,6 +15,8 @@ from marketsim.streams import Stream
 
 NEIGHBOURS = 10
 COLUMNS = (*Features._fields, "action", "side", "quantity", "limit_offset", "confidence", "forecast_offset")
+SOURCE = "source_provider"
+"""A further column: who made each decision."""
 
 
 class Library:
@@ -26,6 +30,7 @@ class Library:
         self._scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-12)
         self._tree = KDTree(features * self._scale)
         self._columns: dict[str, Any] = {name: decisions[name].to_numpy() for name in COLUMNS}
+        self._mock = bool((decisions[SOURCE] == MockProvider.model).any())
         self._neighbours = list(range(1, min(NEIGHBOURS, len(decisions)) + 1))
 
     def neighbours(self, features: NDArray[np.float64]) -> NDArray[np.intp]:
@@ -47,7 +52,8 @@ class Library:
             decision = sized_order(request.limits, asset, recorded["side"], int(recorded["quantity"]), price)
         words = {
             "confidence": float(np.nan_to_num(recorded["confidence"])),
-            "rationale": f"library decision {position}",
+            "rationale": f"{'mock ' * self._mock}library decision {position}",
             "forecast": float(mid * (1 + np.nan_to_num(recorded["forecast_offset"]))),
         }
-        return free_answer(request, request.form.write(decision.model_copy(update=words)))
+        answer = free_answer(request, request.form.write(decision.model_copy(update=words)))
+        return replace(answer, model=MockProvider.model) if self._mock else answer

@@ -71,6 +71,7 @@ class Request:
     draw: Draw
     features: tuple[Features, ...]
     limits: tuple[Limits, ...]
+    laboratory: bool = field(default=False, kw_only=True)  # Whether the asset has a lifetime.
 
     @property
     def schema(self) -> dict[str, Any]:

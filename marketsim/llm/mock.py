@@ -2,7 +2,7 @@
 
 from marketsim.config.providers import MockProvider
 from marketsim.llm.messages import Answer, Request, free_answer
-from marketsim.llm.rules import perceived_gap, value_rule
+from marketsim.llm.rules import appraisal_rule, perceived_gap, value_rule
 from marketsim.streams import Stream
 
 
@@ -13,7 +13,8 @@ def mock_answer(provider: MockProvider, request: Request) -> Answer:
     if random.chance(provider.malformed_share):
         return free_answer(request, "I would rather wait and see." if random.chance(0.5) else '{"action": "speculate"}')
     tilt = provider.herd_bias * Stream(seed, f"herd {replicate}").at(0, tick).normal()
-    decision = value_rule(request.features, request.limits, random, tilt)
+    rule = appraisal_rule if request.laboratory else value_rule
+    decision = rule(request.features, request.limits, random, tilt)
     asset = decision.asset or 0
     gap = perceived_gap(request.features[asset]) + tilt
     words = {

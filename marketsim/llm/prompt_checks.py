@@ -56,9 +56,12 @@ def _unknown(source: str) -> Iterator[str]:
     for name in sorted(meta.find_undeclared_variables(tree) - _VARIABLES - bound - {"asset"}):
         yield f"it names {name}, which a trader cannot observe; {nearest(name, _VARIABLES)}"
     methods = [call.node for call in tree.find_all(nodes.Call)]
-    for lookup in tree.find_all(nodes.Getattr):
-        if lookup.attr not in _ATTRIBUTES | _LOOP and not any(lookup is method for method in methods):
-            yield f"it names {lookup.attr}, which a trader cannot observe; {nearest(lookup.attr, _ATTRIBUTES)}"
+    named = [lookup.attr for lookup in tree.find_all(nodes.Getattr) if not any(lookup is one for one in methods)]
+    named += [lookup.arg.value for lookup in tree.find_all(nodes.Getitem) if isinstance(lookup.arg, nodes.Const)]
+    keys = {pair.key.value for pair in tree.find_all(nodes.Pair) if isinstance(pair.key, nodes.Const)}
+    for attribute in named:
+        if isinstance(attribute, str) and attribute not in _ATTRIBUTES | _LOOP | keys:
+            yield f"it names {attribute}, which a trader cannot observe; {nearest(attribute, _ATTRIBUTES)}"
 
 
 def _without_effect(config: RunConfig) -> Iterator[str]:

@@ -16,6 +16,8 @@ VALUE_THRESHOLD = 0.005
 VALUE_LOTS_PER_PERCENT = 20
 VALUE_LIMIT_SHARE = 0.6
 RANDOM_PRICE_RANGE = 0.01
+APPRAISAL_LOG_SD = 0.04
+APPRAISAL_MARGIN = 0.02
 
 
 def perceived_gap(seen: Features) -> float:
@@ -33,6 +35,20 @@ def value_rule(features: tuple[Features, ...], limits: tuple[Limits, ...], rando
     return sized_order(
         limits, asset, "buy" if gap > 0 else "sell", round(abs(gap) * 100 * VALUE_LOTS_PER_PERCENT), price
     )
+
+
+def appraisal_rule(
+    features: tuple[Features, ...], limits: tuple[Limits, ...], random: Stream, tilt: float = 0
+) -> Decision:
+    """The value rule of a laboratory market: works out the value, with a slip, and quotes one lot on either side of it.
+
+    So thin a book has a stale midpoint, and traders who all leant against it would find nobody to trade with.
+    """
+    asset = random.below(len(limits))
+    worth = limits[asset].mid * (1 + features[asset].public_gap + tilt) * random.lognormal(1, APPRAISAL_LOG_SD)
+    if random.chance(0.5):
+        return sized_order(limits, asset, "buy", 1, worth * (1 - APPRAISAL_MARGIN))
+    return sized_order(limits, asset, "sell", 1, worth * (1 + APPRAISAL_MARGIN))
 
 
 def zero_intelligence(limits: tuple[Limits, ...], random: Stream) -> Decision:

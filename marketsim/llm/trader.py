@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from marketsim.config.run import RunConfig
 from marketsim.exchange.orders import BUY, SELL
 from marketsim.llm import rules
-from marketsim.llm.briefing import AssetView, Briefing, Recollection, features_of, limits_of
+from marketsim.llm.briefing import AssetView, Briefing, Recollection, features_of, limits_of, unknown_to_model
 from marketsim.llm.decision import HOLD, Decision
 from marketsim.llm.feed import Post, quoted
 from marketsim.llm.messages import Answer, Draw, Features, Request
@@ -57,7 +57,8 @@ class ReplacedTrader:
         self.role = role
         self._config = config
         self._llm = llm = config.llm
-        self._hidden = (*llm.hide, *(() if llm.history > 1 else ("history",))) if config.calls_model else ()
+        self._laboratory = config.market.value.lifetime is not None
+        self._hidden = unknown_to_model(config) if config.calls_model else frozenset()
         self._prompter = prompter
         self._seed = seed
         self._former = former
@@ -89,13 +90,15 @@ class ReplacedTrader:
             Draw(self._seed, self.slot, first.tick, self._llm.replicate),
             turn.features,
             turn.limits,
+            laboratory=self._laboratory,
         )
 
     def follow_rule(self, turn: Turn) -> Verdict:
         random = self._random.at(self.slot, turn.markets[0].tick)
         match self._llm.policy:
             case "value_rule":
-                decision = rules.value_rule(turn.features, turn.limits, random)
+                rule = rules.appraisal_rule if self._laboratory else rules.value_rule
+                decision = rule(turn.features, turn.limits, random)
             case "zero_intelligence":
                 decision = rules.zero_intelligence(turn.limits, random)
             case "original":

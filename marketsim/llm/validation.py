@@ -26,7 +26,8 @@ class Limits:
     def affordable_lots(self, side: str, limit_price: float | None) -> int:
         if side == "sell":
             return self.sellable_lots
-        return int(self.buying_power / ((limit_price or self.market_price) * (1 + self.fee)))
+        # The allowance keeps floating-point error from refusing an order that takes exactly all of the cash.
+        return int(self.buying_power / ((limit_price or self.market_price) * (1 + self.fee)) * (1 + 1e-12))
 
 
 @dataclass(frozen=True)

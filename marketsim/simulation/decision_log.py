@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from marketsim.config.providers import LibraryProvider, MockProvider
 from marketsim.config.run import RunConfig
 from marketsim.llm.decision import storable
 from marketsim.llm.messages import Features
@@ -79,9 +80,11 @@ def _row(config: RunConfig, record: DecisionRecord) -> dict[str, Any]:
         row |= {name: getattr(decision, name) for name in ("confidence", "rationale", "forecast", "note", "post")}
     if answer:
         provider = config.providers[record.role.cohort]
+        # A library of mock decisions answers as the mock, and stays marked so whatever it is called.
+        mock = isinstance(provider, LibraryProvider) and answer.model == MockProvider.model
         row |= {f"{kind}_tokens": count for kind, count in vars(answer.usage).items()} | {
             "provider": provider.name,
-            "model": provider.model,
+            "model": answer.model if mock else provider.model,
             "returned_model": storable(answer.model),
             "cost_usd": answer.cost_usd,
             "billed_usd": answer.billed_usd,

@@ -76,7 +76,8 @@ class Levers:
     def announce(self, text: str) -> None:
         """Adds a headline to the news of this tick."""
         headlines = self._floor.economies[self._shock.asset].headlines
-        headlines.insert(sum(headline.tick < self.tick for headline in headlines), Headline(self.tick, str(text)[:500]))
+        earlier = sum(headline.tick <= self.tick for headline in headlines)
+        headlines.insert(earlier, Headline(self.tick, str(text)[:500]))
 
 
 def _positive(amount: int) -> int:
