@@ -1,0 +1,129 @@
+"""A table of results, and its text for a page, for LaTeX and for a spreadsheet."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype
+
+MINUS = "\N{MINUS SIGN}"
+UNDEFINED = "\N{EN DASH}"
+P_COLUMNS = ("p", "adjusted p")
+_PAGE_ROWS = 45
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_LATEX = {
+    **{mark: rf"\{mark}" for mark in "&%$#_{}"},
+    **{mark: f"{{{mark}}}" for mark in "[]*"},  # At the start of a row, they would belong to the \\ before it.
+    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
+    ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}", "-": "-{}", MINUS: r"\ensuremath{-}",
+    UNDEFINED: "--{}", "\N{EM DASH}": "---{}", "\N{HORIZONTAL ELLIPSIS}": r"\ldots{}",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str  # Of its files.
+    title: str
+    frame: pd.DataFrame  # Unrounded, under the headings that a reader sees.
+    notes: Sequence[str] = ()
+    warning: str | None = None  # Goes wherever the table goes.
+    mixed_units: bool = False  # Each number then has its own decimals, not its column's.
+    searchable: bool = False
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [is_numeric_dtype(kind) and not is_bool_dtype(kind) for kind in self.frame.dtypes]
+
+    def text_rows(self) -> list[tuple[str, ...]]:
+        columns = [
+            _numbers(column, self.mixed_units) if numeric else ["" if pd.isna(one) else str(one) for one in column]
+            for (_, column), numeric in zip(self.frame.items(), self.numeric, strict=True)
+        ]
+        return list(zip(*columns, strict=True))
+
+
+def number(value: float, like: float | None = None) -> str:
+    """With the decimals that give `like`, by default the value itself, three significant digits."""
+    if not math.isfinite(value):
+        return UNDEFINED
+    size = abs(value if like is None else like)
+    if 0 < size < 1e-5 or size >= 1e12:
+        return f"{value:.2e}".replace("-", MINUS)
+    decimals = max(2 - math.floor(math.log10(float(f"{size:.2e}"))), 0) if size else 0
+    return f"{value:z,.{decimals}f}".replace("-", MINUS)
+
+
+def p_value(p: float) -> str:
+    return UNDEFINED if math.isnan(p) else "<0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def _numbers(column: pd.Series, mixed_units: bool) -> list[str]:
+    if is_integer_dtype(column):
+        return [UNDEFINED if pd.isna(one) else f"{one:,}".replace("-", MINUS) for one in column]
+    if column.name in P_COLUMNS:
+        return [p_value(one) for one in column]
+    largest = None if mixed_units else column.abs().max()
+    return [number(one, largest) for one in column]
+
+
+def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy with an apostrophe before each text, or heading, that a spreadsheet would run as a formula."""
+    safe = frame.rename(columns=_inert)
+    for position, kind in enumerate(frame.dtypes):
+        if not is_numeric_dtype(kind):
+            safe.isetitem(position, frame.iloc[:, position].map(_inert).array)
+    return safe
+
+
+def _inert(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def csv_table(table: Table) -> str:
+    frame = table.frame.copy()
+    if table.warning:
+        frame.insert(frame.shape[1], "warning", table.warning, allow_duplicates=True)
+    return spreadsheet_safe(frame).to_csv(index=False, lineterminator="\r\n")
+
+
+def latex_text(text: str) -> str:
+    """Text that pdfLaTeX prints as it is. A character that its T1 fonts lack is shown as its code point."""
+    return "".join(_latex_character(character) for character in " ".join(text.split()))
+
+
+def _latex_character(character: str) -> str:
+    if character in _LATEX:
+        return _LATEX[character]
+    if " " <= character <= "~" or "\u00c0" <= character <= "\u0107" or character in "£§°±µ€ČčĚěŁłŃńŐőŘřŚśŞşŠšŹźŻżŽž":
+        return character
+    return f"(U+{ord(character):04X})"
+
+
+def latex_table(table: Table) -> str:
+    """The body of a float, with its notes. It needs booktabs and graphicx, and longtable if it exceeds a page."""
+    alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
+    headings = " & ".join(map(_latex_heading, map(str, table.frame.columns), alignment))
+    head = ["\\toprule", f"{headings} \\\\", "\\midrule"]
+    rows = [" & ".join(map(latex_text, row)) + " \\\\" for row in table.text_rows()]
+    if len(rows) > _PAGE_ROWS:
+        opening, closing = ["{\\scriptsize", f"\\begin{{longtable}}{{{alignment}}}"], "\\end{longtable}}"
+        head.append("\\endhead")
+    else:
+        fitted = "\\noindent\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{\\small%"
+        opening, closing = [fitted, f"\\begin{{tabular}}{{@{{}}{alignment}@{{}}}}"], "\\end{tabular}}"
+    notes = [f"\\textbf{{{latex_text(table.warning)}}}"] if table.warning else []
+    notes += map(latex_text, table.notes)
+    foot = ["\\par\\smallskip{\\footnotesize\\raggedright", *(f"{note}\\par" for note in notes), "}"] if notes else []
+    return "\n".join([f"% {latex_text(table.title)}", *opening, *head, *rows, "\\bottomrule", closing, *foot, ""])
+
+
+def _latex_heading(heading: str, alignment: str) -> str:
+    """A unit goes under its name, which keeps the column narrow."""
+    name, bracket, unit = heading.partition(" (")
+    if not bracket:
+        return latex_text(heading)
+    return f"\\begin{{tabular}}[b]{{@{{}}{alignment}@{{}}}}{latex_text(name)}\\\\({latex_text(unit)}\\end{{tabular}}"
