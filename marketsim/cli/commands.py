@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from marketsim.cli import data_commands, launch_commands, study_commands
+from marketsim.cli import cache_commands, data_commands, launch_commands, study_commands
 from marketsim.cli.options import BAD_INPUT, UNFINISHED
 from marketsim.errors import InputError, UnfinishedError
 
@@ -27,6 +27,7 @@ for command in (
     data_commands.lobster,
 ):
     app.command()(command)
+app.add_typer(cache_commands.app, name="cache")
 
 
 def main(arguments: list[str] | None = None) -> None:

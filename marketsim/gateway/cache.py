@@ -1,7 +1,7 @@
 """Stored answers. Nothing is evicted, overwritten or unpickled."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -67,8 +67,13 @@ class ResponseCache:
         text = self._entries.get(key, retry=True)
         return None if text is None else dict(json.loads(text))
 
-    def add(self, key: str, entry: dict[str, Any]) -> None:
-        self._entries.add(key, json.dumps(entry), retry=True)
+    def add(self, key: str, entry: dict[str, Any]) -> bool:
+        return bool(self._entries.add(key, json.dumps(entry), retry=True))
+
+    def add_all(self, entries: Iterable[tuple[str, dict[str, Any]]]) -> int:
+        """All of them or none. Returns how many were new."""
+        with self._entries.transact(retry=True):
+            return sum(self.add(key, entry) for key, entry in entries)
 
     def __iter__(self) -> Iterator[str]:
         return (key for key in self._entries if key != _VERSION_KEY)

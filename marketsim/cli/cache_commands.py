@@ -1,0 +1,80 @@
+"""The commands that work on the stored answers."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from marketsim.cli.options import AsJson
+from marketsim.errors import InputError
+
+app = typer.Typer(help="Count, publish and restore the stored answers of models.", no_args_is_help=True)
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A JSON Lines file, such as answers.jsonl.")]
+
+
+@app.command()
+def stats(as_json: AsJson = False) -> None:
+    """Count the stored answers by model, and say what has been spent."""
+    import json
+    from dataclasses import asdict
+
+    from marketsim.cli.output import console, count, print_table, short, usd
+    from marketsim.gateway.ledger import read_spending
+    from marketsim.gateway.prices import PICO
+    from marketsim.gateway.publishing import holdings
+    from marketsim.store.workspace import Workspace
+
+    workspace = Workspace.find()
+    held, spent = holdings(workspace.cache), read_spending(workspace.spend).charged / PICO
+    answers = sum(one.answers for one in held.values())
+    if as_json:
+        models = [{"provider": provider, "model": model, **asdict(one)} for (provider, model), one in held.items()]
+        print(json.dumps({"answers": answers, "usd_spent": spent, "models": models}))
+        return
+    if held:
+        rows = [
+            [*names, f"{one.answers:,}", f"{one.input_tokens:,}", f"{one.output_tokens:,}", usd(one.cost_usd)]
+            for names, one in held.items()
+        ]
+        print_table(["provider", "model", "answers", "input tokens", "output tokens", "cost"], rows, text_columns=2)
+    console.print(f"{count(answers, 'answer')} in {short(workspace.cache)}; {usd(spent)} count against the ceiling.")
+
+
+@app.command()
+def export(
+    file: File,
+    study: Annotated[
+        list[str] | None, typer.Option(help="Only the answers that this study's runs used. May be repeated.")
+    ] = None,
+) -> None:
+    """Write the stored prompts and answers as plain data."""
+    from marketsim.cli.output import console, count
+    from marketsim.gateway.publishing import export_entries
+    from marketsim.store.studies import Study
+    from marketsim.store.workspace import Workspace
+
+    workspace = Workspace.find()
+    if any(file.resolve().is_relative_to(kept.resolve()) for kept in (workspace.cache, workspace.spend)):
+        raise InputError(f"{file} is among the cache's or the ledger's own files; export to another folder")
+    runs = [run for name in study or [] for run in Study(workspace, name).folder.runs()]
+    keys = {key for run in runs for key in run.frame("decisions", ["cache_key"])["cache_key"].dropna()}
+    console.print(f"Wrote {count(export_entries(workspace.cache, file, keys if study else None), 'answer')} to {file}.")
+
+
+@app.command("import")
+def import_(file: File) -> None:
+    """Add a published file's answers to the cache. Answers that are already stored stay as they are."""
+    from marketsim.cli.output import console, count, short
+    from marketsim.gateway.publishing import conflicts, import_entries
+    from marketsim.store.workspace import Workspace
+
+    workspace = Workspace.find()
+    added = import_entries(workspace.cache, file)
+    workspace.create()
+    console.print(f"Added {count(added, 'answer')} to {short(workspace.cache)}.")
+    if differing := conflicts(workspace.cache, file):
+        console.print(
+            f"For {count(differing, 'request')} this cache keeps a different answer of its own, so runs here will not "
+            "match the published ones. To replicate those, import into an empty folder."
+        )
