@@ -51,7 +51,7 @@ population:
       activity: 0.4
       margin: 0.02
       window_ticks: 20
-      extrapolation: 0.5
+      extrapolation: 0.15         # at 0.5 the price swings several-fold within a period
       noise: 0.03
 
 # Three decisions a period. A model is told the dividends, and has to work out the value by itself.

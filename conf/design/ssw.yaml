@@ -1,0 +1,23 @@
+# Do LLM traders make a bubble in the laboratory market whose value falls from 360 to 24?
+defaults:
+  - override /baseline: ssw
+  - override /provider: openai
+
+seeds: 12
+
+cells:
+  control: {}
+  trend_followers: {population: {types: {fundamentalist: {share: 0.33}, trend: {share: 0.67}}}}
+
+  third_original: {llm: {share: 0.33, policy: original}}
+  third: {llm: {share: 0.33}, versus: third_original}
+
+  all_original: {llm: {share: 1.0, policy: original}}
+  all: {llm: {share: 1.0}, versus: all_original}
+  # A model may know the experiment from the literature. This cell words it as a game, without the finance.
+  all_neutral: {llm: {share: 1.0}, prompt: neutral, versus: all_original}
+
+hypotheses:
+  mispricing: {outcome: rad, weights: {all: 1, all_original: -1}}
+  overpricing: {outcome: rd, weights: {all: 1, all_original: -1}}
+  framing: {outcome: rad, weights: {all_neutral: 1, all: -1}}
