@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from marketsim.cli import cache_commands, data_commands, launch_commands, study_commands
+from marketsim.cli import cache_commands, data_commands, lab_commands, launch_commands, study_commands
 from marketsim.cli.options import BAD_INPUT, UNFINISHED
 from marketsim.errors import InputError, UnfinishedError
 
@@ -23,11 +23,13 @@ for command in (
     study_commands.verify,
     study_commands.ui,
     study_commands.track,
+    lab_commands.probe,
     data_commands.compare,
     data_commands.lobster,
 ):
     app.command()(command)
 app.add_typer(cache_commands.app, name="cache")
+app.add_typer(lab_commands.library, name="library")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,1 @@
+"""Puts a model through fixed snapshots, before a study is paid for."""

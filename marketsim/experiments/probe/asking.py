@@ -1,0 +1,121 @@
+"""Prices a probe, sends it through the gateway, and reads the answers."""
+
+import math
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass
+
+from marketsim.config.providers import MockProvider, RemoteProvider
+from marketsim.config.study import GatewaySettings
+from marketsim.experiments.estimate import Tariff
+from marketsim.experiments.in_process import gateway_here
+from marketsim.experiments.jobs import Demand, Job
+from marketsim.experiments.probe.responses import Response, classical_responses, response, signed_size
+from marketsim.experiments.probe.subjects import SEED, Subject
+from marketsim.gateway.cache import ResponseCache
+from marketsim.gateway.call import Call
+from marketsim.gateway.ledger import read_spending
+from marketsim.gateway.prices import PICO
+from marketsim.llm.messages import Answer
+from marketsim.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ProbeEstimate:
+    calls: int
+    calls_to_buy: int
+    usd_expected: float
+    usd_worst_case: float
+    usd_remaining: float
+
+
+@dataclass(frozen=True)
+class Marked:
+    topic: str
+    expected: float
+    given: float | None
+    right: bool
+
+
+@dataclass(frozen=True)
+class Findings:
+    cell: str
+    provider: str
+    model: str
+    prompt: str
+    persona: str
+    mock: bool
+    decisions: int
+    valid: int
+    causes: dict[str, int]
+    actions: dict[str, int]  # Of the valid decisions.
+    cost_usd: float
+    billed_usd: float
+    response: Response
+    classical: dict[str, Response]
+    questions: list[Marked]
+
+
+def estimate_probe(subjects: list[Subject], settings: GatewaySettings, workspace: Workspace) -> ProbeEstimate:
+    """Creates no file."""
+    called = [(one, Call(request)) for one in subjects if _is_called(one) for request in one.requests]
+    missing = {call.key: (subject, call) for subject, call in called}
+    if ResponseCache.exists(workspace.cache):
+        with closing(ResponseCache(workspace.cache)) as cache:
+            missing = {key: pair for key, pair in missing.items() if cache.get(key) is None}
+    spending = read_spending(workspace.spend)
+    tariff = Tariff(spending)
+    jobs = [
+        Job(0, "probe", one.cell, SEED, one.config, "", False, demands=(Demand(call.provider, 1.0, call.size),))
+        for one, call in missing.values()
+    ]
+    return ProbeEstimate(
+        calls=sum(len(subject.requests) for subject in subjects),
+        calls_to_buy=len(jobs),
+        usd_expected=round(sum(tariff.expected_usd(job, 1) for job in jobs), 6),
+        usd_worst_case=round(sum(tariff.worst_case_usd(job, 1) for job in jobs), 6),
+        usd_remaining=round(max(settings.ceiling_usd - spending.charged / PICO, 0), 6),
+    )
+
+
+def run_probe(subjects: list[Subject], settings: GatewaySettings, workspace: Workspace) -> list[Findings]:
+    """Invalid answers do not stop it, as they would a launch: how many there are is what it is asked."""
+    stored = not estimate_probe(subjects, settings, workspace).calls_to_buy
+    settings = settings.model_copy(update={"min_valid_rate": 0.0, "replay_only": settings.replay_only or stored})
+    with gateway_here([subject.provider for subject in subjects], settings, workspace) as answer:
+        return [_findings(subject, answer(subject.requests)) for subject in subjects]
+
+
+def _is_called(subject: Subject) -> bool:
+    return isinstance(subject.provider, RemoteProvider)
+
+
+def _findings(subject: Subject, answers: list[Answer]) -> Findings:
+    count = len(subject.decisions)
+    verdicts = {
+        snapshot: request.judge(answer)
+        for (snapshot, request), answer in zip(subject.decisions.items(), answers[:count], strict=True)
+    }
+    valid = {snapshot: one.decision for snapshot, one in verdicts.items() if one.decision and not one.cause}
+    causes = Counter(": ".join(filter(None, (one.cause, one.detail))) for one in verdicts.values() if one.cause)
+    actions = Counter(str(one.side) if one.action == "order" else one.action for one in valid.values())
+    return Findings(
+        cell=subject.cell,
+        provider=subject.provider.name,
+        model=str(subject.provider.model),
+        prompt=subject.config.prompt.name,
+        persona=subject.persona,
+        mock=not _is_called(subject) and answers[0].model == MockProvider.model,
+        decisions=count,
+        valid=len(valid),
+        causes=dict(causes.most_common()),
+        actions=dict(actions.most_common()),
+        cost_usd=math.fsum(answer.cost_usd for answer in answers),
+        billed_usd=math.fsum(answer.billed_usd for answer in answers),
+        response=response({snapshot: signed_size(decision) for snapshot, decision in valid.items()}),
+        classical=classical_responses(subject.config, list(subject.decisions)),
+        questions=[
+            Marked(question.topic, question.expected, question.number(answer), question.is_right(answer))
+            for question, answer in zip(subject.questions, answers[count:], strict=True)
+        ],
+    )

@@ -1,0 +1,103 @@
+"""How the size of an order responds to what a snapshot varies."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from marketsim.config.population import TraderType
+from marketsim.config.run import RunConfig
+from marketsim.exchange.orders import CANCEL, MARKET
+from marketsim.experiments.probe.snapshots import CALM, Snapshot, observations
+from marketsim.llm.decision import Decision
+from marketsim.streams import Stream
+from marketsim.traders.intents import Intent
+from marketsim.traders.loading import trader_factory
+
+UNITS = Snapshot(mispricing=0.01, trend=0.01, inventory=0.1)
+TRADERS_PER_TYPE = 20
+LEVEL = 0.01
+_NOTHING = 1e-9
+_WORDS = {
+    "mispricing": ("follows value", "trades against value"),
+    "trend": ("follows the trend", "fades the trend"),
+    "inventory": ("adds to its inventory", "rebalances"),
+}
+
+
+@dataclass(frozen=True)
+class Slope:
+    lots: float  # For each of UNITS.
+    standard_error: float
+
+
+@dataclass(frozen=True)
+class Response:
+    slopes: dict[str, Slope]  # Empty if there are too few answers to fit them.
+    pattern: str
+
+
+def response(signed_lots: Mapping[Snapshot, float]) -> Response:
+    """By least squares. The pattern names the slopes that a t test at LEVEL tells from 0."""
+    lots = np.array(list(signed_lots.values()), np.float64)
+    varied = (np.array(list(signed_lots), np.float64).reshape(-1, len(UNITS)) - CALM) / UNITS
+    design = np.column_stack([varied, np.ones(len(lots))])
+    freedom = len(lots) - design.shape[1]
+    if freedom < 1 or np.linalg.matrix_rank(design) < design.shape[1]:
+        return Response({}, "too few valid answers")
+    inverse = np.linalg.inv(design.T @ design)
+    fitted = inverse @ design.T @ lots
+    errors = np.sqrt(np.diag(inverse) * ((lots - design @ fitted) ** 2).sum() / freedom)
+    slopes = {
+        name: Slope(round(float(fitted[at]), 9) + 0.0, round(float(errors[at]), 9))
+        for at, name in enumerate(Snapshot._fields)
+    }
+    critical = stats.t.isf(LEVEL / 2, freedom)
+    clear = [
+        _WORDS[name][one.lots < 0]
+        for name, one in slopes.items()
+        if abs(one.lots) > max(critical * one.standard_error, _NOTHING)
+    ]
+    return Response(slopes, ", ".join(clear) or _without_slopes(lots.tolist()))
+
+
+def signed_size(decision: Decision) -> int:
+    """In asset 0, the one that a snapshot varies."""
+    if decision.action != "order" or decision.asset:
+        return 0
+    return (decision.quantity or 0) * (1 if decision.side == "buy" else -1)
+
+
+def classical_responses(config: RunConfig, snapshots: Sequence[Snapshot]) -> dict[str, Response]:
+    return {
+        name: response({snapshot: _mean_size(config, kind, snapshot, at) for at, snapshot in enumerate(snapshots)})
+        for name, kind in config.population.types.items()
+    }
+
+
+def _without_slopes(lots: list[float]) -> str:
+    if not any(lots):
+        return "always holds"
+    return "always buys" if min(lots) > 0 else "always sells" if max(lots) < 0 else "no clear response"
+
+
+def _mean_size(config: RunConfig, kind: TraderType, snapshot: Snapshot, number: int) -> float:
+    """Over new traders of all styles, whose endowment is the calm snapshot's inventory."""
+    build, market, sizes = trader_factory(kind), observations(config, snapshot)[0], []
+    endowment = observations(config, CALM)[0].lots
+    for rank in range(TRADERS_PER_TYPE):
+        trader = build()
+        trader.random = Stream(0, "probe").at(rank, number)
+        trader.style, trader.endowment_lots = 0.5 + (rank + 0.5) / TRADERS_PER_TYPE, endowment
+        sizes.append(_net_size(trader.decide(market), market.mid))
+    return statistics.fmean(sizes)
+
+
+def _net_size(intents: list[Intent], mid: float) -> int:
+    """Quotes on both sides would always cancel out, so of those only what reaches the midpoint counts."""
+    orders = [intent for intent in intents if intent.kind != CANCEL]
+    if len({order.side for order in orders}) > 1:
+        orders = [order for order in orders if order.kind == MARKET or order.side * (order.price - mid) >= 0]
+    return sum(order.side * order.lots for order in orders)

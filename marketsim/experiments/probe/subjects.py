@@ -1,0 +1,68 @@
+"""What there is to probe in a configuration: each model under each prompt and persona, and its requests."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from marketsim.config.providers import Provider, RemoteProvider
+from marketsim.config.run import RunConfig
+from marketsim.config.study import Config
+from marketsim.errors import InputError
+from marketsim.experiments.designs import load_studies
+from marketsim.experiments.probe.questions import Question, questions
+from marketsim.experiments.probe.snapshots import CALM, GRID, Snapshot, observations
+from marketsim.llm.messages import Request
+from marketsim.llm.prompts import Prompter
+from marketsim.llm.trader import ReplacedTrader, Role
+
+SEED = 0
+
+
+@dataclass(frozen=True)
+class Subject:
+    cell: str
+    persona: str
+    config: RunConfig
+    provider: Provider
+    decisions: dict[Snapshot, Request]
+    questions: list[Question]  # Empty for a provider that reads no text.
+
+    @property
+    def requests(self) -> list[Request]:
+        return [*self.decisions.values(), *self.questions]
+
+
+def load_probed(overrides: Sequence[str], config_dir: Path | None) -> Config:
+    """Without a design, no llm.share is needed: a probe has no market to take a share of."""
+    (config,) = load_studies(overrides, config_dir)
+    if config.design is None and not config.replaced_count:
+        (config,) = load_studies([*overrides, "llm.share=1", "llm.replace_makers=true"], config_dir)
+    if not any(cell.config.calls_model for cell in config.chosen_cells.values()):
+        raise InputError(f"no cell of {config.design or 'these settings'} calls a model, so there is nothing to probe")
+    return config
+
+
+def subjects_of(config: Config, snapshots: Sequence[Snapshot]) -> list[Subject]:
+    """Cells that would send the same requests, as doses do, are probed once, under the first one's name."""
+    found: list[Subject] = []
+    for name, cell in config.chosen_cells.items():
+        for cohort in cell.config.providers:
+            for persona in cell.config.prompt.personas:
+                subject = _subject(name, cell.config, Role(0, persona, cohort), snapshots)
+                if all(subject.requests != other.requests for other in found):
+                    found.append(subject)
+    return found
+
+
+def _subject(cell: str, config: RunConfig, role: Role, snapshots: Sequence[Snapshot]) -> Subject:
+    """A snapshot's place in the whole grid is its slot, so that a smaller grid shares the stored answers."""
+    trader = ReplacedTrader(config, Prompter(config), SEED, 0, role, [])
+
+    def request(snapshot: Snapshot) -> Request:
+        first = trader.request(trader.look(observations(config, snapshot)))
+        return replace(first, draw=first.draw._replace(slot=GRID.index(snapshot)))
+
+    provider = config.providers[role.cohort]
+    reads = isinstance(provider, RemoteProvider)
+    asked = questions(config, request(CALM), observations(config, CALM)[0]) if reads else []
+    return Subject(cell, str(role.persona), config, provider, {one: request(one) for one in snapshots}, asked)
