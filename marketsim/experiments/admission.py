@@ -9,6 +9,9 @@ from marketsim.gateway.gateway import Status
 from marketsim.gateway.ledger import Spending
 from marketsim.gateway.prices import PICO
 
+MARGIN = 0.1
+"""Seeds that run side by side would all be cut short by one overrun, so together they must leave this much spare."""
+
 
 class Admission:
     def __init__(self, plan: Plan, jobs: list[Job]) -> None:
@@ -32,9 +35,13 @@ class Admission:
             calls = max(job.calls_to_buy - status.bought[job.number], 0)
             return tariff.expected_usd(job, calls) if trusted else tariff.worst_case_usd(job, calls)
 
-        left = max(self._ceiling_usd - spending.charged / PICO - sum(map(still_to_pay, self._under_way.values())), 0)
+        left = max(self._ceiling_usd - spending.charged / PICO, 0)
+        promised, factor = sum(map(still_to_pay, self._under_way.values())), 1 + MARGIN * bool(self._under_way)
         for index, seed in enumerate(self.waiting):
-            if sum(map(still_to_pay, seed)) <= left or (seed[0].study in self._owed_a_seed and not self._under_way):
+            usd = sum(map(still_to_pay, seed))
+            last_reservation = max(tariff.worst_case_usd(job, 1) for job in seed)
+            fits = not usd or (promised + usd) * factor + last_reservation <= left
+            if fits or (seed[0].study in self._owed_a_seed and not self._under_way):
                 self._owed_a_seed.discard(seed[0].study)
                 self._under_way |= {job.number: job for job in seed}
                 return self.waiting.pop(index)

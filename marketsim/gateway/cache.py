@@ -1,6 +1,8 @@
 """Stored answers. Nothing is evicted, overwritten or unpickled."""
 
 import json
+import os
+import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -37,14 +39,21 @@ class TextOnlyDisk(diskcache.Disk):  # type: ignore[misc]
 
 class ResponseCache:
     def __init__(self, folder: Path) -> None:
-        self._entries = diskcache.Cache(
-            str(folder),
-            disk=TextOnlyDisk,
-            eviction_policy="none",
-            cull_limit=0,
-            disk_min_file_size=2**30,
-            sqlite_synchronous=2,
-        )
+        if os.path.expandvars(folder) != str(folder):
+            raise InputError(f"diskcache would take the $ in {folder} for a variable's; rename that folder")
+        try:
+            self._entries = diskcache.Cache(
+                str(folder),
+                disk=TextOnlyDisk,
+                eviction_policy="none",
+                cull_limit=0,
+                disk_min_file_size=2**30,
+                sqlite_synchronous=2,
+            )
+        except sqlite3.DatabaseError as error:
+            raise InputError(
+                f"the cache in {folder} cannot be used ({error}); restore it, or move it away and import an export"
+            ) from None
         self._entries.add(_VERSION_KEY, FORMAT_VERSION, retry=True)
         require_format(self._entries[_VERSION_KEY], FORMAT_VERSION, folder)
 

@@ -1,6 +1,9 @@
 """API keys, which go to their provider's client and nowhere else."""
 
+import codecs
+import io
 import os
+from pathlib import Path
 
 from dotenv import dotenv_values
 
@@ -17,15 +20,22 @@ def api_key(provider: RemoteProvider, workspace: Workspace) -> str:
     key, source = os.environ.get(variable, "").strip(), "the environment"
     if not key:
         source = str(workspace.root / ".env")
-        try:
-            key = (dotenv_values(source, encoding="utf-8-sig", interpolate=False).get(variable) or "").strip()
-        except UnicodeDecodeError:
-            raise InputError(f"{source} is not UTF-8 text; save it as UTF-8") from None
+        key = (_dotenv(Path(source)).get(variable) or "").strip()
     if not key:
         raise InputError(
             f"provider={provider.name} needs {variable}; set it in the environment or in {source}, "
             "or try the design for free with provider=mock"
         )
-    if not (key.isascii() and key.isprintable()) or " " in key:
-        raise InputError(f"{variable} in {source} holds a space, a curly quote or another character that no key has")
+    if not (key.isascii() and key.isprintable()) or set(key) & set(" \"'"):
+        raise InputError(f"{variable} in {source} holds a space, a quote or another character that no key has")
     return key
+
+
+def _dotenv(path: Path) -> dict[str, str | None]:
+    """PowerShell's `>` writes UTF-16. A key is ASCII, so the encoding of any comment does not matter."""
+    try:
+        content = path.read_bytes() if path.is_file() else b""
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror})") from None
+    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+    return dotenv_values(stream=io.StringIO(content.decode(encoding, errors="replace")), interpolate=False)

@@ -1,14 +1,17 @@
 """The durable record of what has been spent, or may have been."""
 
 import json
+import os
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from marketsim.config.providers import RemoteProvider, answer_settings
+from marketsim.errors import InputError
 from marketsim.gateway.call import Call
 from marketsim.gateway.prices import PICO
 from marketsim.hashing import digest
@@ -16,6 +19,7 @@ from marketsim.llm.messages import Answer
 from marketsim.store.files import require_format
 
 FORMAT_VERSION = 1
+_ARRIVES_WITHIN_S = 10
 
 # `charged` starts as the reservation, so an attempt that is never settled stays counted.
 _SCHEMA = f"""
@@ -53,8 +57,19 @@ def read_spending(folder: Path) -> Spending:
     """Needs no lock, and creates nothing."""
     if not (folder / "ledger.db").exists():
         return Spending()
-    with closing(sqlite3.connect(folder / "ledger.db")) as database:
+    with _readable(folder), closing(sqlite3.connect(folder / "ledger.db", timeout=60)) as database:
         return _spending(database, folder) if _version(database) else Spending()
+
+
+@contextmanager
+def _readable(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise InputError(
+            f"{folder / 'ledger.db'} cannot be used ({error}), so what has been spent is unknown; restore it, or move "
+            "its folder away and lower gateway.ceiling_usd by what audit.jsonl adds up to"
+        ) from None
 
 
 def _version(database: sqlite3.Connection) -> int:
@@ -76,17 +91,27 @@ class SpendLedger:
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self._database = sqlite3.connect(folder / "ledger.db", isolation_level=None, timeout=60)
-        self._database.execute("PRAGMA journal_mode = WAL")
-        self._database.execute("PRAGMA synchronous = FULL")
-        if not _version(self._database):
-            self._database.executescript(_SCHEMA)
-        self.spending = _spending(self._database, folder)
-        self._audit = (folder / "audit.jsonl").open("ab", buffering=0)
-        for attempt, reserved in self._database.execute(
-            "SELECT id, reserved FROM attempts WHERE outcome IS NULL"
-        ).fetchall():
-            self.settle(attempt, reserved, "lost", error="the process ended while this was in flight")
+        with _readable(folder):
+            self._database = sqlite3.connect(folder / "ledger.db", isolation_level=None, timeout=60)
+            self._database.execute("PRAGMA journal_mode = WAL")
+            self._database.execute("PRAGMA synchronous = FULL")
+            if not _version(self._database):
+                self._database.executescript(_SCHEMA)
+            self.spending = _spending(self._database, folder)
+        self._audit = (folder / "audit.jsonl").open("a+b", buffering=0)
+        self._settle_leftovers()
+
+    def recent(self, provider: str, model: str | None, seconds: float) -> list[tuple[float, int]]:
+        """The least age and the tokens of attempts that may have reached the server that lately, oldest first."""
+        now = datetime.now(UTC)
+        since = (now - timedelta(seconds=seconds + _ARRIVES_WITHIN_S)).isoformat(timespec="milliseconds")
+        rows = self._database.execute(
+            "SELECT started_at, coalesce(input_tokens + output_tokens, request_bytes) FROM attempts "
+            "WHERE started_at > ? AND provider = ? AND model = coalesce(?, model) ORDER BY started_at",
+            (since, provider, model),
+        )
+        ages = (((now - datetime.fromisoformat(started)).total_seconds(), tokens) for started, tokens in rows)
+        return [(max(age - _ARRIVES_WITHIN_S, 0), tokens) for age, tokens in ages]
 
     def reserve(self, call: Call, amount: int) -> int:
         """Returns the attempt's number, once the amount is on disk."""
@@ -103,19 +128,10 @@ class SpendLedger:
         usage = answer.usage if answer and answer.usage.total else None
         tokens = (usage.total - usage.output, usage.output) if usage else (None, None)
         started_at, provider, model, settings, key, size, reserved = self._database.execute(
-            "UPDATE attempts SET charged = ?, outcome = ?, input_tokens = ?, output_tokens = ? WHERE id = ? "
-            "RETURNING started_at, provider, model, settings, cache_key, request_bytes, reserved",
-            (charged, outcome, *tokens, attempt),
-        ).fetchall()[0]
-        self.spending.charged += charged - reserved
-        if usage:
-            before = self.spending.measured.get(settings, Measured())
-            self.spending.measured[settings] = Measured(
-                before.answers + 1,
-                before.request_bytes + size,
-                before.input_tokens + usage.total - usage.output,
-                before.output_tokens + usage.output,
-            )
+            "SELECT started_at, provider, model, settings, cache_key, request_bytes, reserved FROM attempts "
+            "WHERE id = ?",
+            (attempt,),
+        ).fetchone()
         row = {
             "format_version": FORMAT_VERSION, "attempt": attempt, "started_at": started_at, "provider": provider,
             "model": model, "cache_key": key, "outcome": outcome, "reserved_usd": reserved / PICO,
@@ -125,7 +141,42 @@ class SpendLedger:
             row |= {"returned_model": answer.model, "request_id": answer.request_id, "stop": answer.stop}
             row |= {"usage": asdict(answer.usage), "latency_s": answer.latency_s}
         self._audit.write(json.dumps(row).encode() + b"\n")
+        self._record(attempt, charged, outcome, *tokens)
+        self.spending.charged += charged - reserved
+        if usage:
+            before = self.spending.measured.get(settings, Measured())
+            self.spending.measured[settings] = Measured(
+                before.answers + 1,
+                before.request_bytes + size,
+                before.input_tokens + usage.total - usage.output,
+                before.output_tokens + usage.output,
+            )
 
     def close(self) -> None:
         self._audit.close()
         self._database.close()
+
+    def _record(self, attempt: int, charged: int, outcome: str, *tokens: int | None) -> None:
+        self._database.execute(
+            "UPDATE attempts SET charged = ?, outcome = ?, input_tokens = ?, output_tokens = ? WHERE id = ?",
+            (charged, outcome, *tokens, attempt),
+        )
+
+    def _settle_leftovers(self) -> None:
+        """Of a process that was killed. The audit log is written first, so its last row may be ahead of the ledger."""
+        self._audit.seek(max(self._audit.seek(0, os.SEEK_END) - 2**16, 0))
+        *rows, fragment = self._audit.read().split(b"\n")
+        self._audit.truncate(self._audit.tell() - len(fragment))
+        try:
+            last = json.loads(rows[-1])
+        except (IndexError, ValueError):
+            last = {}
+        for attempt, reserved in self._database.execute(
+            "SELECT id, reserved FROM attempts WHERE outcome IS NULL"
+        ).fetchall():
+            if attempt == last.get("attempt"):
+                charged = round(last["charged_usd"] * PICO)
+                self._record(attempt, charged, last["outcome"], None, None)
+                self.spending.charged += charged - reserved
+            else:
+                self.settle(attempt, reserved, "lost", error="the process ended while this was in flight")

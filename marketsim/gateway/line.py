@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,6 +13,7 @@ from marketsim.gateway import prices
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
 from marketsim.gateway.ceiling import Ceiling
+from marketsim.gateway.outage import Outage
 from marketsim.gateway.providers import ADAPTERS
 from marketsim.gateway.providers.adapter import AttemptError, Reply
 from marketsim.gateway.traffic import RateLimit
@@ -44,33 +46,47 @@ class Line:
         self._cache = cache
         self._limit = limit
         self._slots = asyncio.Semaphore(provider.concurrency if isinstance(provider, LocalProvider) else 10**6)
+        self._outage = Outage()
         self._answers = 0
-        self._last_answer_at = time.monotonic()
+        self._throttled_since: float | None = None
 
     async def buy(self, call: Call, sending: Callable[[bool], None]) -> Answer:
         """`sending` is told when a request is out, during which this must not be cancelled."""
-        failures = throttles = 0
-        answers_before = self._answers
         async with self._slots:
-            while True:
-                try:
-                    answer = await self._attempt(call, sending)
-                except AttemptError as error:
-                    cause = f"{call.provider.name} at {self._adapter.place}: {self._redacted(error)}"
-                    throttles += error.throttled
-                    failures += not error.throttled
-                    delay = self._delay_s(error, throttles if error.throttled else failures)
-                    self._give_up_if_hopeless(error, cause, delay, failures, self._answers > answers_before)
-                    if error.throttled:
-                        self._limit.pause(delay)
-                    await asyncio.sleep(delay)
-                else:
-                    self._answers += 1
-                    self._last_answer_at = time.monotonic()
-                    return replace(answer, attempts=failures + throttles + 1)
+            try:
+                return await self._keep_trying(call, sending)
+            finally:
+                if self._outage.scout is call:
+                    self._outage.end()
 
     async def close(self) -> None:
         await self._adapter.close()
+
+    async def _keep_trying(self, call: Call, sending: Callable[[bool], None]) -> Answer:
+        failures = throttles = answers_at_first_failure = 0
+        while True:
+            await self._outage.wait(call)
+            try:
+                answer = await self._attempt(call, sending)
+            except AttemptError as error:
+                if error.throttled:
+                    throttles += 1
+                    self._throttled_since = self._throttled_since or time.monotonic()
+                else:
+                    failures += 1
+                    answers_at_first_failure = self._answers if failures == 1 else answers_at_first_failure
+                    self._outage.failed(call)
+                delay = self._delay_s(error, throttles if error.throttled else failures)
+                others_work = self._answers > answers_at_first_failure and self._outage.scout is None
+                self._give_up_if_hopeless(call, error, delay, failures, others_work)
+                if error.throttled:
+                    self._limit.pause(delay)
+                await asyncio.sleep(delay)
+            else:
+                self._answers += 1
+                self._throttled_since = None
+                self._outage.end()
+                return replace(answer, attempts=failures + throttles + 1)
 
     async def _attempt(self, call: Call, sending: Callable[[bool], None]) -> Answer:
         tokens, reserved = call.size + call.provider.max_output_tokens, prices.worst_case(call.provider, call.size)
@@ -85,7 +101,7 @@ class Line:
         outcome, answer, details = "lost", None, {}
         try:
             reply = await self._send(call)
-            if reply.usage:  # Without it, the worst case stands.
+            if reply.usage and reply.usage.total:  # Without it, the worst case stands.
                 used, charged = reply.usage.total, prices.cost(call.provider, reply.usage)
             usd = charged / prices.PICO
             answer = replace(reply.answer, cost_usd=usd, billed_usd=usd, cache_key=call.key)
@@ -116,18 +132,19 @@ class Line:
         return error.retry_after_s or backoff * random.uniform(0.75, 1.25)
 
     def _give_up_if_hopeless(
-        self, error: AttemptError, cause: str, delay: float, failures: int, others_work: bool
+        self, call: Call, error: AttemptError, delay: float, failures: int, others_work: bool
     ) -> None:
+        cause = f"{call.provider.name} at {self._adapter.place}: {self._redacted(error)}"
         if error.fatal:
             raise FatalError(cause)
         if error.unreachable and not self._answers and failures >= ATTEMPTS_TO_REACH:
             raise FatalError(f"{cause}; check provider.base_url and the network")
-        silence = time.monotonic() - self._last_answer_at if error.throttled else 0
+        silence = time.monotonic() - self._throttled_since if error.throttled and self._throttled_since else 0
         if silence + delay > THROTTLE_PATIENCE_S:
             raise FatalError(f"{cause}; it has served nothing for {silence:.0f} s and asks for {delay:.0f} s more")
         if failures >= self._max_attempts:
             raise (UnfinishedError if others_work else FatalError)(f"{cause} ({failures} attempts)")
 
     def _redacted(self, error: AttemptError) -> str:
-        """Servers quote a bad key back."""
-        return " ".join(str(error).replace(self._key, "[key]").split())[:400]
+        """Servers quote a bad key back, whole or in part."""
+        return " ".join(re.sub(rf"{re.escape(self._key)}|\bsk-[\w*-]+", "[key]", str(error)).split())[:400]

@@ -1,6 +1,7 @@
 """Stops a model whose answers are mostly invalid from being paid for a study of holds."""
 
 import asyncio
+import statistics
 from collections import Counter
 from collections.abc import Iterable
 
@@ -13,11 +14,12 @@ ANSWERS = 50
 def failure(provider: RemoteProvider, verdicts: Iterable[Verdict], min_valid_rate: float) -> str | None:
     """Why no more should be bought after these answers, if there are enough of them to tell."""
     judged = list(verdicts)
-    causes = Counter((verdict.cause, verdict.detail) for verdict in judged if verdict.cause)
+    causes = Counter(verdict.cause for verdict in judged if verdict.cause)
     valid = len(judged) - causes.total()
     if len(judged) < ANSWERS or valid >= min_valid_rate * len(judged):
         return None
-    (cause, detail), count = causes.most_common(1)[0]
+    cause, count = causes.most_common(1)[0]
+    detail = statistics.mode(verdict.detail for verdict in judged if verdict.cause == cause)
     if cause == "truncated":
         detail = f"cut off by the output cap; raise provider.max_output_tokens from {provider.max_output_tokens}"
     return (

@@ -6,13 +6,13 @@ from contextlib import ExitStack
 from marketsim.config.providers import ServerProvider
 from marketsim.config.study import GatewaySettings
 from marketsim.errors import UnfinishedError
+from marketsim.gateway import traffic
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
 from marketsim.gateway.ceiling import Ceiling
 from marketsim.gateway.ledger import Spending, SpendLedger, settings_key
 from marketsim.gateway.line import FatalError, Line
 from marketsim.gateway.probation import Probation
-from marketsim.gateway.traffic import RateLimit
 from marketsim.llm.messages import Answer
 from marketsim.store.workspace import Workspace
 
@@ -27,13 +27,14 @@ class Purchasing:
         self._settings = settings
         self._keys = keys
         self._cache = cache
-        self._held = ExitStack()
-        self._held.enter_context(workspace.lock(*SPEND_LOCK))
-        self._ledger = SpendLedger(workspace.spend)
+        with ExitStack() as held:
+            held.enter_context(workspace.lock(*SPEND_LOCK))
+            self._ledger = SpendLedger(workspace.spend)
+            self._held = held.pop_all()
         self._ceiling = Ceiling(self._ledger, settings.ceiling_usd)
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._lines: dict[tuple[str, str, str | None], Line] = {}
-        self._limits: dict[tuple[str | None, ...], RateLimit] = {}
+        self._limits: dict[tuple[str | None, ...], traffic.RateLimit] = {}
         self._probations: dict[str, Probation] = {}
         self._tasks: set[asyncio.Task[Answer]] = set()
         self._sending: set[asyncio.Task[Answer]] = set()
@@ -98,9 +99,11 @@ class Purchasing:
             settings = self._settings
             # A provider announces limits for each model, and a limit that the user sets holds for all of them together.
             shared = settings.requests_per_minute or settings.tokens_per_minute
-            limit = self._limits.setdefault(
-                name[:2] if shared else name, RateLimit(settings.requests_per_minute, settings.tokens_per_minute)
-            )
+            if (scope := name[:2] if shared else name) not in self._limits:
+                earlier = self._ledger.recent(provider.name, None if shared else provider.model, traffic.WINDOW_S)
+                limits = settings.requests_per_minute, settings.tokens_per_minute
+                self._limits[scope] = traffic.RateLimit(*limits, earlier)
+            limit = self._limits[scope]
             key = self._keys[provider.name]
             self._lines[name] = Line(provider, key, settings.max_attempts, limit, self._ceiling, self._cache)
         return self._lines[name]

@@ -5,6 +5,7 @@ import contextlib
 import math
 import time
 from collections import deque
+from collections.abc import Iterable
 
 WINDOW_S = 60.0
 
@@ -15,14 +16,17 @@ class RateLimit:
     It reached the server at some moment in between, so no minute there can hold more than the limit.
     """
 
-    def __init__(self, requests_per_minute: int | None, tokens_per_minute: int | None) -> None:
+    def __init__(
+        self, requests_per_minute: int | None, tokens_per_minute: int | None, earlier: Iterable[tuple[float, int]]
+    ) -> None:
+        """`earlier` has the age in seconds and the tokens of attempts before this gateway's, oldest first."""
         self._set = (requests_per_minute, tokens_per_minute)
         self._max_requests: float = requests_per_minute or math.inf
         self._max_tokens: float = tokens_per_minute or math.inf
         self._heard_from_server = False
-        self._requests = 0
-        self._tokens = 0
-        self._ended: deque[tuple[float, int]] = deque()
+        self._ended = deque((time.monotonic() - age_s, tokens) for age_s, tokens in earlier)
+        self._requests = len(self._ended)
+        self._tokens = sum(tokens for _, tokens in self._ended)
         self._paused_until = 0.0
         self._queue = asyncio.Lock()
         self._changed = asyncio.Event()
@@ -66,7 +70,7 @@ class RateLimit:
             return self._paused_until - now
         # The first attempt goes alone: its reply brings the limits, or shows that the key is bad.
         fits = (
-            self._heard_from_server
+            (self._heard_from_server or self._requests == len(self._ended))
             and self._requests < self._max_requests
             and self._tokens + tokens <= self._max_tokens
         )

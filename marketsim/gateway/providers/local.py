@@ -8,11 +8,12 @@ import httpx2
 from marketsim.config.providers import LocalProvider
 from marketsim.errors import InputError, nearest
 from marketsim.gateway.providers.adapter import AttemptError, Reply
-from marketsim.gateway.providers.sdk import SCHEMA_NAME, SdkAdapter
+from marketsim.gateway.providers.sdk import SCHEMA_NAME, SdkAdapter, is_loopback
 from marketsim.llm.messages import Request, Usage
 from marketsim.llm.validation import Stop
 
 _STOPS: dict[str, Stop] = {"stop": "complete", "length": "truncated", "content_filter": "refused"}
+_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
 
 
 class LocalAdapter(SdkAdapter):
@@ -35,6 +36,12 @@ class LocalAdapter(SdkAdapter):
             **({} if provider.temperature is None else {"temperature": provider.temperature}),
         }
 
+    async def vet(self, request: httpx2.Request) -> None:
+        """The SDK adds the user's OpenAI organisation, project and custom headers from the environment."""
+        for name in set(request.headers) - _HEADERS:
+            if not name.startswith("x-stainless-"):  # The SDK reads these back.
+                del request.headers[name]
+
     async def create(self, body: dict[str, Any]) -> Any:
         return await self._client.chat.completions.with_raw_response.create(**body)
 
@@ -54,8 +61,8 @@ class LocalAdapter(SdkAdapter):
 def check_model(provider: LocalProvider) -> None:
     """Such servers answer to any name, and the cache would then file one model's answers under another's."""
     try:
-        listing = httpx2.get(f"{provider.base_url}/models", timeout=10).raise_for_status().json()
-        served = [str(model["id"]) for model in listing["data"]]
+        listing = httpx2.get(f"{provider.base_url}/models", timeout=10, trust_env=not is_loopback(provider.base_url))
+        served = [str(model["id"]) for model in listing.raise_for_status().json()["data"]]
     except (httpx2.HTTPError, ValueError, LookupError, TypeError) as error:
         raise InputError(
             f"no model server answers at provider.base_url={provider.base_url} ({error}); start one, or correct it"

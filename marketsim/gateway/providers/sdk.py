@@ -1,7 +1,9 @@
 """The handling of HTTP that OpenAI's and Anthropic's SDKs have in common."""
 
+import ipaddress
 import json
 import math
+import re
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,7 +19,9 @@ from marketsim.gateway.providers.adapter import Adapter, AttemptError, FollowLim
 
 SCHEMA_NAME = "decision"
 _CONNECT_TIMEOUT_S = 10
-_BILLING = ("insufficient_quota", "credit_balance", "billing_", "usage_limit", "spend_limit")
+_BILLING = re.compile("insufficient_quota|credit_balance|billing_|usage_?limit|spend_?limit", re.IGNORECASE)
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+_HINTS = {401: "the API key was refused: ", 404: "no such model or address: "}
 
 
 class SdkAdapter(Adapter):
@@ -28,7 +32,11 @@ class SdkAdapter(Adapter):
         self.place = provider.base_url
         self._sdk, client = self.sdk()
         timeout = httpx2.Timeout(None, connect=_CONNECT_TIMEOUT_S)
-        self._client = client(base_url=provider.base_url, api_key=key, max_retries=0, timeout=timeout)
+        # A redirect that was followed would be a second request, and would carry the key to another address.
+        http = self._sdk.DefaultAsyncHttpxClient(
+            follow_redirects=False, trust_env=not is_loopback(provider.base_url), event_hooks={"request": [self.vet]}
+        )
+        self._client = client(base_url=provider.base_url, api_key=key, max_retries=0, timeout=timeout, http_client=http)
 
     @staticmethod
     @abstractmethod
@@ -42,13 +50,16 @@ class SdkAdapter(Adapter):
     @abstractmethod
     def read(self, data: Any) -> Reply: ...
 
+    async def vet(self, request: httpx2.Request) -> None:
+        """Sees each request as it is about to leave."""
+
     async def send(self, body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
         try:
             response: httpx2.Response = (await self.create(body)).http_response
         except self._sdk.APIStatusError as error:
             response = error.response
         except self._sdk.APIConnectionError as error:
-            unsent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+            unsent = isinstance(error.__cause__, _NEVER_SENT)
             cause = "cannot connect" if unsent else "the connection broke"
             raise AttemptError(f"{cause} ({error.__cause__!r})", unbilled=unsent, unreachable=unsent) from None
         limits = [response.headers.get(name, "") for name in self.limit_headers]
@@ -65,6 +76,15 @@ class SdkAdapter(Adapter):
         await self._client.close()
 
 
+def is_loopback(url: str) -> bool:
+    """A proxy from the environment cannot reach such a server, and must not be shown what was meant for it."""
+    host = httpx2.URL(url).host
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
 def _refusal(response: httpx2.Response) -> AttemptError:
     status, text = response.status_code, response.text
     try:
@@ -73,13 +93,14 @@ def _refusal(response: httpx2.Response) -> AttemptError:
         text = f"{error['message']} [{', '.join(dict.fromkeys(kinds))}]"
     except (ValueError, LookupError, TypeError, AttributeError):
         kinds = []
-    billing = any(word in kind for word in _BILLING for kind in kinds)
-    hint = {401: "the API key was refused: ", 404: "no such model or address: "}.get(
-        status, "billing: " if billing else ""
-    )
+    # Not by the message's other words: OpenAI's ordinary throttling also points to its billing page.
+    billing = status == 402 or any(map(_BILLING.search, kinds)) or "SpendLimitReached" in text
+    hint = "billing: " if billing else _HINTS.get(status, "")
+    if response.is_redirect:
+        hint = f"provider.base_url has moved to {response.headers.get('location')}: "
     return AttemptError(
         f"HTTP {status}, {hint}{text}",
-        unbilled=400 <= status < 500,
+        unbilled=status < 500,
         fatal=billing or (status < 500 and status not in (408, 409, 429)),
         throttled=status == 429,
         retry_after_s=_retry_after_s(response.headers),
