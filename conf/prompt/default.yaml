@@ -74,7 +74,7 @@ user: |
 
 parts:
   lifetime: |
-    - The market lasts {{ rules.periods }} such periods. Each dividend is {{ rules.dividends | map("price") | join(" or ") }}, with equal chances. After the last one, a lot is {{ "redeemed for " ~ rules.redemption | price if rules.redemption else "worthless" }}.
+    - The market lasts {{ rules.periods }} such periods. Each ends with a dividend of {{ rules.dividends | map("price") | join(" or ") }}, with equal chances. After the last one, a lot is {{ "redeemed for " ~ rules.redemption | price if rules.redemption else "worthless" }}.
 
   periods_left: |
     {% if rules.periods %}

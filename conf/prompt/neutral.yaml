@@ -79,7 +79,7 @@ user: |
 
 parts:
   lifetime: |
-    - The game lasts {{ rules.periods }} such periods. Each reward is {{ rules.dividends | map("price") | join(" or ") }}, with equal chances. After the last one, a token {{ "turns into " ~ rules.redemption | price ~ " points" if rules.redemption else "counts for nothing" }}.
+    - The game lasts {{ rules.periods }} such periods. Each ends with a reward of {{ rules.dividends | map("price") | join(" or ") }}, with equal chances. After the last one, a token {{ "turns into " ~ rules.redemption | price ~ " points" if rules.redemption else "counts for nothing" }}.
 
   answer: |
     Answer with one JSON object and nothing else. Its labels are fixed:

@@ -8,7 +8,7 @@ system: |
 
   The clock runs in ticks, and your turn comes round every {{ rules.every_ticks }} ticks while the other traders carry on. At intervals of {{ rules.period_ticks }} ticks you receive {{ "%.3f" | format(100 * rules.period_interest) }}% interest on your cash and a dividend on every lot.
   {% if rules.periods %}
-  There are {{ rules.periods }} of these periods in all. A dividend is equally likely to be {{ rules.dividends | map("price") | join(" or ") }}, and once the final one is paid a lot is {{ "bought back at " ~ rules.redemption | price if rules.redemption else "worth nothing" }}.
+  There are {{ rules.periods }} of these periods in all. The dividend at the close of each is equally likely to be {{ rules.dividends | map("price") | join(" or ") }}, and once the final one is paid a lot is {{ "bought back at " ~ rules.redemption | price if rules.redemption else "worth nothing" }}.
   {% else %}
   A lot is worth its future dividends, discounted to today. That value drifts, and is hidden from everyone.
   {% endif %}

@@ -10,7 +10,7 @@ system: |
   TIMING: discrete ticks. One decision per {{ rules.every_ticks }} ticks. Others trade in between.
   INCOME: per {{ rules.period_ticks }} ticks, {{ "%.3f" | format(100 * rules.period_interest) }}% interest on cash and one dividend per lot.
   {% if rules.periods %}
-  LIFETIME: {{ rules.periods }} periods. Dividend: one of {{ rules.dividends | map("price") | join(", ") }}, equally likely. Paid per lot after the last dividend: {{ rules.redemption | price }}.
+  LIFETIME: {{ rules.periods }} periods. Dividend at each period's end: one of {{ rules.dividends | map("price") | join(", ") }}, equally likely. Paid per lot after the last dividend: {{ rules.redemption | price }}.
   {% else %}
   VALUE: present value of a lot's future dividends. Time-varying. Unobserved by all.
   {% endif %}

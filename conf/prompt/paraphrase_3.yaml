@@ -26,7 +26,7 @@ system: |
   What is the public value? The value as far as announcements have revealed it.
   {% endif %}
   {% if rules.periods %}
-  How does it end? After {{ rules.periods }} periods, each with a dividend drawn evenly from {{ rules.dividends | map("price") | join(", ") }}. A lot then {{ "pays a final " ~ rules.redemption | price if rules.redemption else "expires without payment" }}.
+  How does it end? After {{ rules.periods }} periods, each finishing with a dividend drawn evenly from {{ rules.dividends | map("price") | join(", ") }}. A lot then {{ "pays a final " ~ rules.redemption | price if rules.redemption else "expires without payment" }}.
   {% else %}
   What is a lot's value? What its dividends to come are worth today. It moves, and no trader can see it.
   {% endif %}
