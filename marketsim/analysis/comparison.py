@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from marketsim.analysis.figures.shapes import STYLES
 from marketsim.data.lobster import Pair
 from marketsim.data.lobster_reader import DEPTH_LEVELS, SILENCE_S, sample_book
 from marketsim.data.prices import position, read_prices
@@ -35,7 +36,7 @@ _AXES = {
     "effective_spread_bp": "effective spread (bp)",
     "depth5_lots": "five levels of both sides (lots or shares)",
 }
-_BLUE, _ORANGE = "#0072B2", "#D55E00"  # Okabe and Ito's palette; shapes differ too.
+_BLUE, _ORANGE = (style.colour for style in STYLES[:2])
 _MAX_FIGURE_CELLS = 200
 
 

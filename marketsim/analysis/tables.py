@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +20,7 @@ _LATEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}",
     ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}", "-": "-{}", MINUS: r"\ensuremath{-}",
     UNDEFINED: "--{}", "\N{EM DASH}": "---{}", "\N{HORIZONTAL ELLIPSIS}": r"\ldots{}",
-    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'", "\N{DAGGER}": r"\dag{}",
 }  # fmt: skip
 
 
@@ -31,7 +31,8 @@ class Table:
     frame: pd.DataFrame  # Unrounded, under the headings that a reader sees.
     notes: Sequence[str] = ()
     warning: str | None = None  # Goes wherever the table goes.
-    mixed_units: bool = False  # Each number then has its own decimals, not its column's.
+    mixed_units: bool = False  # Numbers then share their decimals along a row, not down a column.
+    precise: Collection[str] = ()  # Columns with five significant digits, not three.
     searchable: bool = False
 
     @property
@@ -39,35 +40,37 @@ class Table:
         return [is_numeric_dtype(kind) and not is_bool_dtype(kind) for kind in self.frame.dtypes]
 
     def text_rows(self) -> list[tuple[str, ...]]:
-        columns = [
-            _numbers(column, self.mixed_units) if numeric else ["" if pd.isna(one) else str(one) for one in column]
+        columns = (
+            self._numbers(column) if numeric else ["" if pd.isna(one) else str(one) for one in column]
             for (_, column), numeric in zip(self.frame.items(), self.numeric, strict=True)
-        ]
+        )
         return list(zip(*columns, strict=True))
 
+    def _numbers(self, column: pd.Series) -> list[str]:
+        if is_integer_dtype(column):
+            return [UNDEFINED if pd.isna(one) else f"{one:,}".replace("-", MINUS) for one in column]
+        if column.name in P_COLUMNS:
+            return [p_value(one) for one in column]
+        if self.mixed_units:
+            measured = self.frame.select_dtypes("float").drop(columns=list(P_COLUMNS), errors="ignore")
+            return list(map(number, column, measured.abs().max(axis=1)))
+        largest = column.abs().max()
+        return [number(one, largest, 5 if column.name in self.precise else 3) for one in column]
 
-def number(value: float, like: float | None = None) -> str:
-    """With the decimals that give `like`, by default the value itself, three significant digits."""
+
+def number(value: float, like: float | None = None, digits: int = 3) -> str:
+    """With the decimals that give `like`, by default the value itself, so many significant digits."""
     if not math.isfinite(value):
         return UNDEFINED
     size = abs(value if like is None else like)
     if 0 < size < 1e-5 or size >= 1e12:
         return f"{value:.2e}".replace("-", MINUS)
-    decimals = max(2 - math.floor(math.log10(float(f"{size:.2e}"))), 0) if size else 0
+    decimals = max(digits - 1 - math.floor(math.log10(float(f"{size:.{digits - 1}e}"))), 0) if size else 0
     return f"{value:z,.{decimals}f}".replace("-", MINUS)
 
 
 def p_value(p: float) -> str:
     return UNDEFINED if math.isnan(p) else "<0.0001" if p < 0.0001 else f"{p:.4f}"
-
-
-def _numbers(column: pd.Series, mixed_units: bool) -> list[str]:
-    if is_integer_dtype(column):
-        return [UNDEFINED if pd.isna(one) else f"{one:,}".replace("-", MINUS) for one in column]
-    if column.name in P_COLUMNS:
-        return [p_value(one) for one in column]
-    largest = None if mixed_units else column.abs().max()
-    return [number(one, largest) for one in column]
 
 
 def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:

@@ -12,16 +12,23 @@ from marketsim.errors import InputError
 def report(
     study: StudyName,
     human: Annotated[
-        Path | None, typer.Option(help="A CSV table of human RAD and RD figures to show alongside.")
+        Path | None, typer.Option(help="A CSV table of human markets (label, rad, rd) to show beside a laboratory's.")
     ] = None,
+    paper: Annotated[
+        bool, typer.Option("--paper", help="Also write the figures as PDF, and the tables as LaTeX and CSV.")
+    ] = False,
 ) -> None:
     """Write a study's report.html again."""
-    from marketsim.analysis.report import write_report
+    from marketsim.analysis.report import write_figures, write_report, write_tables
     from marketsim.cli.output import console, short
     from marketsim.store.studies import Study
     from marketsim.store.workspace import Workspace
 
-    console.print(f"Report: {short(write_report(Study(Workspace.find(), study)))}")
+    saved = Study(Workspace.find(), study)
+    console.print(f"Report: {short(write_report(saved, human))}")
+    if paper:
+        console.print(f"Figures: {short(write_figures(saved, human))}")
+        console.print(f"Tables: {short(write_tables(saved, human))}")
 
 
 def verify(study: StudyName) -> None:

@@ -1,14 +1,6 @@
-"""`report.html`: one file that works offline."""
+"""A study's report: one offline page, and the same figures and tables as files for a paper."""
 
-import html
-from pathlib import Path
+from marketsim.analysis.report.journal import write_figures, write_tables
+from marketsim.analysis.report.page import write_report
 
-from marketsim.store.files import write_whole
-from marketsim.store.studies import Study
-
-
-def write_report(study: Study) -> Path:
-    path = study.path / "report.html"
-    flags = "".join(f"<p>{html.escape(flag)}</p>" for flag in study.flags)
-    write_whole(path, f"<!doctype html><meta charset=utf-8>{flags}{study.effects.to_html(index=False)}".encode())
-    return path
+__all__ = ["write_figures", "write_report", "write_tables"]

@@ -1,0 +1,66 @@
+"""The words and units in which outcomes are shown."""
+
+from typing import NamedTuple
+
+_UNITLESS = "no unit"
+
+
+class Measure(NamedTuple):
+    words: str
+    unit: str
+
+    @property
+    def scale(self) -> int:
+        """Outcomes are saved as fractions."""
+        return 100 if self.unit == "%" else 1
+
+    @property
+    def heading(self) -> str:
+        return self.words if self.unit == _UNITLESS else f"{self.words} ({self.unit})"
+
+    @property
+    def difference_unit(self) -> str:
+        return "% points" if self.unit == "%" else self.unit
+
+
+_MEASURES = {
+    "volatility_bp": Measure("volatility", "bp"),
+    "acf1": Measure("autocorrelation", _UNITLESS),
+    "vr5": Measure("variance ratio", _UNITLESS),
+    "excess_kurtosis": Measure("excess kurtosis", _UNITLESS),
+    "abs_acf_sum10": Measure("clustering", _UNITLESS),
+    "quoted_spread_bp": Measure("quoted spread", "bp"),
+    "effective_spread_bp": Measure("effective spread", "bp"),
+    "depth5_lots": Measure("depth", "lots"),
+    "impact_bp_per_100": Measure("price impact", "bp per 100 lots"),
+    "one_sided_share": Measure("one-sided book", "%"),
+    "volume": Measure("volume", "lots"),
+    "tracking_error": Measure("tracking error", "%"),
+    "rad": Measure("RAD", "%"),
+    "rd": Measure("RD", "%"),
+    "max_drawdown": Measure("drawdown", "%"),
+    "pass_through": Measure("pass-through", "%"),
+    "peak_pass_through": Measure("peak pass-through", "%"),
+    "residual_pass_through": Measure("residual pass-through", "%"),
+    "recovery_ticks": Measure("recovery", "ticks"),
+    "recovered": Measure("recovered", "%"),
+    "no_trades": Measure("runs without trade", "%"),
+    "gini": Measure("Gini", _UNITLESS),
+    "forecast_error": Measure("forecast error", "%"),
+    "forecast_error_naive": Measure("no-change error", "%"),
+    "forecast_dispersion": Measure("dispersion", "%"),
+    "forecast_agreement": Measure("orders that agree", "%"),
+}
+_COUNTS = ("bubbles", "crashes", "halts", "margin_calls", "bankruptcies", "orders", "trades", "llm_calls")
+_BY_ENDING = {"_rate": "%", "_return": "%", "_tokens": "tokens", "_usd": "USD", "_volume": "lots"}
+
+
+def built_in_measure(outcome: str) -> Measure:
+    if outcome in _MEASURES:
+        return _MEASURES[outcome]
+    words = outcome.replace("_", " ")
+    if outcome.startswith("excess_return_"):
+        return Measure(words, "%")
+    if outcome.startswith(_COUNTS):
+        return Measure(words, "count")
+    return Measure(words, next((unit for end, unit in _BY_ENDING.items() if outcome.endswith(end)), _UNITLESS))

@@ -1,0 +1,178 @@
+"""A saved study as the report's sections read it. Each shows a bounded number of cells, seeds and rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from marketsim.analysis.figures import Figure
+from marketsim.analysis.report.measures import Measure, built_in_measure
+from marketsim.analysis.statistics import Interval, t_interval
+from marketsim.analysis.tables import Table
+from marketsim.config.run import RunConfig
+from marketsim.store.studies import Study
+
+TABLE_CELLS = 40
+MOCK_WARNING = "* Mock provider: no evidence about LLMs."
+_CAVEATS = {"mock": MOCK_WARNING, "library": "\N{DAGGER} Library provider: it approximates a model, and is not one."}
+_HEADLINES = ("tracking_error", "volatility_bp", "quoted_spread_bp", "max_drawdown", "depth5_lots", "volume")
+_LABORATORY_HEADLINES = ("rad", "rd", "volume")
+_TICK_ROWS = 2_000_000  # That one figure may read.
+
+Exhibit = Table | Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    exhibits: Sequence[Exhibit]
+    text: Sequence[str] = ()
+
+
+class Results:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.cells: dict[str, dict[str, Any]] = study.design["cells"]
+        self.plan = study.plan
+        self.confidence = f"{100 * (1 - self.plan.alpha):g}%"
+        self.outcomes = study.outcomes
+        self._rows = self.outcomes.groupby("cell", sort=False).indices
+        self._seeds = self.outcomes["seed"].to_numpy()
+        self.finished = [cell for cell in self.cells if cell in self._rows]
+        self.own_outcomes = list(dict.fromkeys(name for cell in self.cells for name in self.settings(cell)["outcomes"]))
+        self._tested = {cell for one in self.plan.hypotheses.values() for cell in one.weights}
+        self._configs: dict[str, RunConfig] = {}
+
+    def settings(self, cell: str) -> dict[str, Any]:
+        settings: dict[str, Any] = self.cells[cell]["settings"]
+        return settings
+
+    def config(self, cell: str) -> RunConfig:
+        """For the few cells that are drawn: validating thousands would take seconds."""
+        if cell not in self._configs:
+            self._configs[cell] = RunConfig.model_validate(self.settings(cell))
+        return self._configs[cell]
+
+    def labels(self, cell: str) -> dict[str, Any]:
+        labels: dict[str, Any] = self.cells[cell]["labels"]
+        return labels
+
+    def versus(self, cell: str) -> str | None:
+        """The cell's control, if that has any run."""
+        versus: str | None = self.cells[cell]["versus"]
+        return versus if versus in self._rows else None
+
+    def is_laboratory(self, cell: str) -> bool:
+        return bool(self.settings(cell)["market"]["value"]["lifetime"])
+
+    @cached_property
+    def with_models(self) -> list[str]:
+        return [cell for cell in self.finished if self.labels(cell)["provider"]]
+
+    def seeds(self, cell: str) -> list[int]:
+        return list(self._seeds[self._rows.get(cell, [])].tolist())
+
+    def _caveats(self, cells: Iterable[str]) -> list[str]:
+        used = {name for cell in cells if cell in self.cells for name in str(self.labels(cell)["provider"]).split("+")}
+        return [caveat for name, caveat in _CAVEATS.items() if name in used]
+
+    def warning(self, cells: Iterable[str]) -> str | None:
+        return " ".join(self._caveats(cells)) or None
+
+    def marked(self, name: str, cells: Iterable[str] | None = None) -> str:
+        """A cell's name, or that of something made from `cells`, with the marks that point to the warning."""
+        return name + "".join(caveat[0] for caveat in self._caveats([name] if cells is None else cells))
+
+    def sample(self, cells: Sequence[str], most: int, needed: Sequence[str] = ()) -> tuple[list[str], list[str]]:
+        """The first cell, the needed, those of the hypotheses, and others evenly spaced; and a note to say so."""
+        if len(cells) <= most:
+            return list(cells), []
+        chosen = set(list(dict.fromkeys([cells[0], *needed, *(cell for cell in cells if cell in self._tested)]))[:most])
+        others = [cell for cell in cells if cell not in chosen]
+        chosen.update(others[place] for place in evenly(len(others), most - len(chosen)))
+        return [cell for cell in cells if cell in chosen], [f"A sample of {most} of the {len(cells):,} cells."]
+
+    def affordable_seeds(self, cells: Sequence[str], most: int) -> int:
+        """For each of `cells`, so that long runs are read in smaller numbers."""
+        rows = sum(self.config(cell).market.ticks * self.config(cell).market.assets for cell in cells)
+        return max(min(most, _TICK_ROWS // max(rows, 1)), 1)
+
+    def frame(self, cell: str, seed: int, name: str, columns: list[str]) -> pd.DataFrame | None:
+        """None if the run has been removed since the study's tables were written."""
+        try:
+            return self.study.folder.run(cell, seed).frame(name, columns)
+        except FileNotFoundError:
+            return None
+
+    def measure(self, outcome: str) -> Measure:
+        return Measure(outcome, "own unit") if outcome in self.own_outcomes else built_in_measure(outcome)
+
+    def values(self, cell: str, outcome: str) -> pd.Series:
+        """By seed, in the unit that is shown, and without nulls."""
+        if outcome not in self.outcomes or cell not in self._rows:
+            return pd.Series(dtype="float64")
+        rows = self._rows[cell]
+        values = self.outcomes[outcome].to_numpy(np.float64)[rows] * self.measure(outcome).scale
+        return pd.Series(values[~np.isnan(values)], self._seeds[rows][~np.isnan(values)])
+
+    def interval(self, values: pd.Series) -> Interval:
+        return t_interval(values.dropna().to_numpy(), self.plan.alpha)
+
+    @cached_property
+    def _means(self) -> pd.DataFrame:
+        return self.outcomes.groupby("cell", sort=False).mean(numeric_only=True)
+
+    def mean(self, cell: str, outcome: str) -> float:
+        known = outcome in self._means and cell in self._rows
+        return float(self._means[outcome][cell]) * self.measure(outcome).scale if known else np.nan
+
+    def defined(self, cells: Sequence[str], outcomes: Iterable[str]) -> list[str]:
+        """Those of the outcomes that have a value in any of the cells."""
+        counts = self._means.loc[list(cells)].count()
+        return [outcome for outcome in outcomes if counts.get(outcome, 0)]
+
+    def first_to_define(self, cells: Sequence[str], outcomes: Iterable[str]) -> list[str]:
+        """A sample needs these cells, or a trader type or an outcome that only one cell has could be lost."""
+        means = self._means.loc[list(cells)]
+        return [str(means[outcome].first_valid_index()) for outcome in self.defined(cells, outcomes)]
+
+    def headline_outcomes(self, cells: Sequence[str], most: int) -> list[str]:
+        """Those of the hypotheses, the user's own, and then the usual ones."""
+        usual = _LABORATORY_HEADLINES if all(map(self.is_laboratory, cells)) else _HEADLINES
+        planned = [one.outcome for one in self.plan.hypotheses.values()]
+        return self.defined(cells, dict.fromkeys([*planned, *self.own_outcomes, *usual]))[:most]
+
+    def means_table(self, name: str, title: str, cells: Sequence[str], columns: dict[str, str], *notes: str) -> Table:
+        """A row for each cell. `columns` gives the heading of each outcome."""
+        shown, sampled = self.sample(cells, TABLE_CELLS, self.first_to_define(cells, columns))
+        rows = [[self.marked(cell), *(self.mean(cell, outcome) for outcome in columns)] for cell in shown]
+        frame = pd.DataFrame(rows, columns=["cell", *columns.values()])
+        general = "Means over the seeds in which the outcome is defined."
+        return Table(
+            name, title, frame, [" ".join([general, *notes, *sampled])], self.warning(shown), precise=self.own_outcomes
+        )
+
+    def headings(self, outcomes: Iterable[str]) -> dict[str, str]:
+        return {outcome: self.measure(outcome).heading for outcome in outcomes}
+
+
+def evenly(count: int, most: int) -> list[int]:
+    """At most `most` positions among `count`, from the first to the last."""
+    return list(np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist())
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def seed_ranges(seeds: Iterable[int]) -> str:
+    stretches: list[list[int]] = []
+    for seed in sorted(seeds):
+        if stretches and seed == stretches[-1][1] + 1:
+            stretches[-1][1] = seed
+        else:
+            stretches.append([seed, seed])
+    return listed([str(first) if first == last else f"{first} to {last}" for first, last in stretches])
