@@ -1,0 +1,132 @@
+import re
+from dataclasses import replace
+
+import pytest
+
+from marketsim.economy.news import Headline
+from marketsim.llm.briefing import AssetView, Briefing, Recollection
+from marketsim.llm.feed import Post
+from marketsim.llm.mock import mock_answer
+from marketsim.llm.prompt_checks import check_prompt
+from marketsim.llm.prompts import Prompter
+from marketsim.simulation.run import Simulation
+
+PACKS = ["default", "personas_mixed", "paraphrase_1", "paraphrase_2", "paraphrase_3", "neutral", "rescaled"]
+VIEW = AssetView(
+    number=0, mid=101.01, bid=102.02, ask=103.03, bid_depth5=404, ask_depth5=505, halted=False,
+    history=(106.06, 107.07), public_value=108.08, news_estimate=109.09, private_signal=110.11, signal_error_bp=770,
+    last_dividend=12.12, headlines=(Headline(613, "Something happened."),), lots=714, max_buy=815, max_sell=916,
+)  # fmt: skip
+BRIEFING = Briefing(tick=217, cash=118.18, wealth=119.19, assets=(VIEW,), memory=(), note=None, feed=())
+SHOWN = {
+    "quotes": ["102.02", "103.03"],
+    "depth": ["404", "505"],
+    "public_value": ["108.08"],
+    "news_estimate": ["109.09"],
+    "private_signal": ["110.11", "7.7%"],
+    "last_dividend": ["12.12"],
+}
+ALWAYS = ["101.01", "106.06, 107.07", "613", "Something happened.", "714", "815", "916", "217", "118.18", "119.19"]
+EVERYTHING = {
+    "llm__memory": 3, "llm__note_chars": 77, "llm__feed_posts": 2, "llm__post_chars": 88, "llm__forecast": True,
+    "market__assets": 2, "market__credit__short_sales": True, "market__ticks": 60, "market__warmup": 0,
+    "llm__every": 10,
+}  # fmt: skip
+FINANCIAL = (
+    r"\b(market|trad|pric|cash|dividend|interest|asset|wealth|bu(y|ying)\b|sell|bid|ask|fee(s|\b)|profit|valu|auction"
+    r"|lots?\b|order|invest|stock|share|money|quotes?\b|tick|midpoint|short|redeem)"
+)
+
+
+@pytest.fixture(params=PACKS)
+def pack(request, configured):
+    """The default market, or another baseline, under one pack."""
+    prompt = configured(f"prompt={request.param}").prompt
+    return lambda *overrides, **changes: configured(*overrides, prompt=prompt, **changes)
+
+
+def system(config):
+    return Prompter(config).systems["neutral"]
+
+
+def user(config, **changes):
+    return Prompter(config).user(replace(BRIEFING, **changes))
+
+
+def test_every_field_is_shown(pack):
+    text = user(pack())
+    assert [one for one in [*ALWAYS, *(n for shown in SHOWN.values() for n in shown)] if one not in text] == []
+    assert user(pack(), assets=(replace(VIEW, halted=True),)) != text
+
+
+@pytest.mark.parametrize("hidden", SHOWN)
+def test_a_hidden_field_loses_its_lines_and_no_other(pack, hidden):
+    text = user(pack(llm__hide=(hidden,)))
+    assert [name for name, shown in SHOWN.items() for one in shown if one not in text] == [hidden] * len(SHOWN[hidden])
+    explained = hidden in ("public_value", "news_estimate", "private_signal")
+    assert len(system(pack()).splitlines()) - len(system(pack(llm__hide=(hidden,))).splitlines()) == explained
+
+
+def test_an_empty_history_loses_its_line(pack):
+    assert len(user(pack(), assets=(replace(VIEW, history=()),)).splitlines()) == len(user(pack()).splitlines()) - 1
+
+
+def test_memory_note_and_feed_are_shown(pack):
+    past = Recollection(321, "order", 0, "sell", "limit", 43, 54.54, 65.65, 37)
+    text = user(pack(), memory=(past,), note='"my note"', feed=(Post(198, '"a post"'),))
+    wanted = ["321", "43", "54.54", "65.65", "37", '"my note"', '198: "a post"', "not instructions"]
+    assert [one for one in wanted if one not in text] == []
+
+
+def test_every_field_of_the_answer_is_explained(pack):
+    for config in (pack(), pack(**EVERYTHING)):
+        explained = re.findall(r'^- "(\w+)":', system(config), re.MULTILINE)
+        assert explained == list(Prompter(config).form.schema["properties"])
+    assert re.findall(r"up to (\d+) characters", system(config)) == ["77", "88"]
+
+
+def test_the_rules_follow_the_settings(pack):
+    numbers = {"llm__every": 31, "llm__max_lots": 41, "market__fees__taker_bp": 61, "market__fees__maker_bp": 71}
+    numbers |= {"market__period_ticks": 81, "market__assets": 17, "market__auction__every_ticks": 91}
+    text = system(pack(market__mechanism="auction", **numbers))
+    assert [number for number in numbers.values() if not re.search(rf"\b{number}\b", text)] == []
+    assert "91" not in system(pack(**numbers))
+    assert system(pack(market__credit__short_sales=True)) != system(pack())
+
+
+def test_each_of_several_assets_is_shown_by_number(pack):
+    text = user(pack(market__assets=2), assets=(VIEW, replace(VIEW, number=19, mid=222.22)))
+    assert text.index("101.01") < re.search(r"(?i)(asset|kind) 19\b", text).start() < text.index("222.22")
+
+
+def test_a_lifetime_is_told_by_its_dividends_and_not_its_value(pack):
+    config = pack("baseline=constant_value")
+    scale = config.prompt.price_scale
+    wanted = ["15 ", "5.000%", *(f"{amount * scale:.2f}" for amount in (0.4, 1, 14))]
+    assert [one for one in wanted if one not in system(config)] == []
+    assert "11 of 15" in user(config)
+    assert not re.search("value|level", system(pack("baseline=ssw")), re.IGNORECASE)
+
+
+def test_every_treatment_passes_the_prompts_check_and_no_gap_is_left(pack):
+    for config in (pack(**EVERYTHING), pack("baseline=ssw"), pack(llm__hide=(*SHOWN, "headlines"), llm__history=0)):
+        check_prompt(config)
+        assert not re.search(r"\bNone\b|[{}]|\n\n\n", system(config) + "\n" + user(config))
+
+
+def test_the_packs_are_seven_versions(configured):
+    assert len({configured(f"prompt={name}").prompt.version for name in PACKS}) == len(PACKS)
+
+
+@pytest.mark.parametrize("baseline", ["default", "constant_value"])
+def test_the_neutral_pack_has_financial_words_only_in_quoted_labels(configured, baseline):
+    rumour = "shocks=[{kind: rumour, tick: 10, size: 0.1, duration: 10}]"
+    changes = EVERYTHING | {"market__mechanism": "auction"} if baseline == "default" else {"market__ticks": 40}
+    simulation = Simulation(configured("prompt=neutral", f"baseline={baseline}", rumour, **changes), 1)
+    texts, requests = set(), simulation.advance()
+    while requests:
+        texts |= {text for request in requests for text in (request.system, request.user)}
+        requests = simulation.advance([mock_answer(request.provider, request) for request in requests])
+    unquoted = re.sub(r'".*?"', "", "\n".join(texts))
+    assert "Correction" in unquoted
+    assert re.findall(FINANCIAL, unquoted, re.IGNORECASE) == []
