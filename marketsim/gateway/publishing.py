@@ -82,7 +82,7 @@ def holdings(cache_folder: Path) -> dict[tuple[str, str], Holding]:
 def export_entries(cache_folder: Path, path: Path, keys: Iterable[str] | None = None) -> int:
     """Writes those answers, or all, in the order of their keys, and returns how many. The file is whole or absent."""
     wanted = sorted(set(_all_keys(cache_folder) if keys is None else keys))
-    partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex}")
+    partial = path.parent / f"{PARTIAL}{uuid.uuid4().hex}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
