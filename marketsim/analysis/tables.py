@@ -12,7 +12,7 @@ from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype
 MINUS = "\N{MINUS SIGN}"
 UNDEFINED = "\N{EN DASH}"
 P_COLUMNS = ("p", "adjusted p")
-_PAGE_ROWS = 45
+_PAGE_ROWS, _LINE_CHARS = 45, 64
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _LATEX = {
     **{mark: rf"\{mark}" for mark in "&%$#_{}"},
@@ -111,7 +111,7 @@ def latex_table(table: Table) -> str:
     alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
     headings = " & ".join(map(_latex_heading, map(str, table.frame.columns), alignment))
     head = ["\\toprule", f"{headings} \\\\", "\\midrule"]
-    rows = [" & ".join(map(latex_text, row)) + " \\\\" for row in table.text_rows()]
+    rows = [" & ".join(map(_latex_cell, row)) + " \\\\" for row in table.text_rows()]
     if len(rows) > _PAGE_ROWS:
         opening, closing = ["{\\scriptsize", f"\\begin{{longtable}}{{{alignment}}}"], "\\end{longtable}}"
         head.append("\\endhead")
@@ -122,6 +122,12 @@ def latex_table(table: Table) -> str:
     notes += map(latex_text, table.notes)
     foot = ["\\par\\smallskip{\\footnotesize\\raggedright", *(f"{note}\\par" for note in notes), "}"] if notes else []
     return "\n".join([f"% {latex_text(table.title)}", *opening, *head, *rows, "\\bottomrule", closing, *foot, ""])
+
+
+def _latex_cell(text: str) -> str:
+    if len(text) <= _LINE_CHARS:
+        return latex_text(text)
+    return f"\\parbox[t]{{28em}}{{\\raggedright\\hangindent=1em {latex_text(text)}\\strut}}"
 
 
 def _latex_heading(heading: str, alignment: str) -> str:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from marketsim.analysis.figures import REFERENCE, Figure, Panel, Series
+from marketsim.analysis.figures import Figure, Panel, Series
 from marketsim.analysis.report.results import Results, Section, evenly
 
 _MARKETS, _POINTS = 3, 25
-_DODGE = 0.025  # Of the largest share.
+_DODGES = (0, 0.02, -0.02, 0.04, -0.04, 0.06)  # For each series, as a fraction of the largest share.
 
 
 @dataclass
@@ -40,14 +40,16 @@ def doses_section(results: Results) -> Section:
 
 def _figure(results: Results, market: _Market, place: int) -> Figure:
     curves = []
-    for cells in sorted(market.curves.values(), key=len, reverse=True)[:REFERENCE]:
+    for cells in sorted(market.curves.values(), key=len, reverse=True)[: len(_DODGES)]:
         ordered = sorted(cells, key=lambda cell: results.labels(cell)["llm_share"])
         curves.append([ordered[position] for position in evenly(len(ordered), _POINTS)])
     shown, base, panels = [cell for cells in curves for cell in cells], market.classical, []
-    step = _DODGE * 100 * max(results.labels(cell)["llm_share"] for cell in shown)
+    largest = 100 * max(results.labels(cell)["llm_share"] for cell in shown)
     for outcome in results.headline_outcomes([base] if base else shown, 6):
         measure = results.measure(outcome)
-        series = [_curve(results, cells, base, outcome, style, style * step) for style, cells in enumerate(curves)]
+        series = [
+            _curve(results, cells, base, outcome, style, _DODGES[style] * largest) for style, cells in enumerate(curves)
+        ]
         y_label = f"difference ({measure.difference_unit})" if base else f"mean ({measure.unit})"
         panels.append(Panel(measure.words, "traders replaced (%)", y_label, series, zero=bool(base)))
     notes = [
@@ -55,7 +57,7 @@ def _figure(results: Results, market: _Market, place: int) -> Figure:
         if base
         else f"Means with {results.confidence} intervals; this market has no cell without replacement to pair with.",
         "Cells that differ only in their share are joined.",
-        *(["Each series after the first is moved a little to the right, to keep it visible."] if curves[1:] else []),
+        *(["Each series after the first is moved a little sideways, to keep it visible."] if curves[1:] else []),
     ]
     if len(shown) < (total := sum(map(len, market.curves.values()))):
         notes.append(f"A sample of {len(shown)} of the {total:,} cells.")

@@ -54,9 +54,11 @@ def _specification(results: Results, cells: list[str], place: int) -> list[Exhib
             "compared with": [results.versus(cell) for cell in order],
             "kind": first["kind"].to_numpy(),
             f"{measure.words} ({measure.difference_unit})": first["estimate"].to_numpy() * measure.scale,
+            "low": first["ci_low"].to_numpy() * measure.scale,
+            "high": first["ci_high"].to_numpy() * measure.scale,
             "adjusted p": first["p_adjusted"].to_numpy(),
         }
-    )
+    ).drop(columns=["kind"] if first["kind"].isna().all() else [])
     flagged = [
         f"{cell}: {'; '.join(found)}."
         for cell, claim in first.to_dict("index").items()
@@ -65,7 +67,7 @@ def _specification(results: Results, cells: list[str], place: int) -> list[Exhib
     title = f"with {100 * results.labels(cells[0])['llm_share']:g}% of the traders replaced"
     return [
         Figure(name, f"The effect across variants, {title}", panels, notes, warning),
-        Table(name, f"The variants {title}", table, flagged, warning),
+        Table(name, f"The variants {title}", table, flagged, warning, mixed_units=True),
     ]
 
 
@@ -84,7 +86,7 @@ def main_effects_section(results: Results) -> Section:
     panels = [_panel(results, effects, outcome, shown, names) for outcome in outcomes]
     chosen = effects[effects["cell"].isin(shown) & (effects["outcome"] == outcomes[0])]
     title = f"Main effects on {results.measure(outcomes[0]).words}"
-    frame = _frame(results, chosen).drop(columns=["kind", "outcome"])
+    frame = _frame(results, chosen).drop(columns=["effect of", "outcome"])
     return Section(
         "Main effects",
         [
@@ -141,7 +143,8 @@ def _frame(results: Results, effects: pd.DataFrame) -> pd.DataFrame:
         ]
         numbers = [*(claim[key] * measure.scale for key in _ESTIMATES), claim["p"], claim["p_adjusted"]]
         notes = shortened("; ".join(claim_notes(claim)), 300)
-        rows.append([*sides, claim["kind"], claim["outcome"], measure.difference_unit, claim["pairs"], *numbers, notes])
-    headings = ["cell", "versus", "kind", "outcome", "unit", "pairs", "estimate", "low", "high", "p", "adjusted p"]
+        kind = "a factor" if by_factor else None if pd.isna(claim["kind"]) else claim["kind"].removeprefix("effect of ")
+        rows.append([*sides, kind, claim["outcome"], measure.difference_unit, claim["pairs"], *numbers, notes])
+    headings = ["cell", "versus", "effect of", "outcome", "unit", "pairs", "estimate", "low", "high", "p", "adjusted p"]
     frame = pd.DataFrame(rows, columns=[*headings, "flags"])
     return frame if any(frame["flags"]) else frame.drop(columns="flags")

@@ -1,0 +1,1 @@
+"""The paper and the slides, and what generates their figures, tables and numbers."""

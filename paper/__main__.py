@@ -1,0 +1,47 @@
+"""`python -m paper figures` and `python -m paper tables`, which `make figures` and `make tables` run."""
+
+import argparse
+import sys
+
+from marketsim.analysis.report import write_figures, write_tables
+from marketsim.analysis.tables import csv_table, latex_table
+from marketsim.errors import InputError
+from marketsim.store.files import write_whole
+from marketsim.store.studies import Study, study_names
+from marketsim.store.workspace import Workspace
+from paper.macros import numbers_tex
+from paper.tables import population_table, scale_table, theory_table
+
+STUDY = "classical_confirmatory"  # The one that the text describes; paper.mk and preamble.tex name it too.
+
+
+def write_own_tables(workspace: Workspace) -> None:
+    study, folder = Study(workspace, STUDY), workspace.results / "tables"
+    for table in (population_table(study), scale_table(workspace.results / "benchmarks/scale.csv"), theory_table()):
+        write_whole(folder / f"{table.name}.tex", latex_table(table).encode())
+        write_whole(folder / f"{table.name}.csv", csv_table(table).encode("utf-8-sig"))
+    write_whole(folder / "numbers.tex", numbers_tex(study).encode())
+    print(folder / "numbers.tex")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m paper", description="Writes them for every study in results/.")
+    parser.add_argument("what", choices=["figures", "tables"])
+    what, workspace = parser.parse_args().what, Workspace.find()
+    try:
+        for name in study_names(workspace):
+            study = Study(workspace, name)
+            if name == STUDY or (study.path / "effects.parquet").exists():
+                print(write_figures(study) if what == "figures" else write_tables(study))
+            else:
+                print(f"{name} is left out: its launch is under way or was cut off.")
+        if what == "tables":
+            write_own_tables(workspace)
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,90 @@
+"""`numbers.tex`: a macro for each number in the text, and for each phrase that depends on a result."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from marketsim.analysis.report.results import Results
+from marketsim.analysis.statistics import EXACT_PAIRS, FLIPS
+from marketsim.analysis.tables import latex_text, number, p_value
+from marketsim.store.studies import Study
+
+_DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
+_CONTROL_MEANS = {
+    "Volatility": "volatility_bp",
+    "Autocorrelation": "acf1",
+    "VarianceRatio": "vr5",
+    "Kurtosis": "excess_kurtosis",
+    "Clustering": "abs_acf_sum10",
+    "Spread": "quoted_spread_bp",
+    "TrackingError": "tracking_error",
+    "Orders": "orders",
+    "Trades": "trades",
+}
+
+
+def numbers_tex(study: Study) -> str:
+    results = Results(study)
+    macros = {
+        **_design(results),
+        **{f"Control{name}": number(results.mean("control", outcome)) for name, outcome in _CONTROL_MEANS.items()},
+        **dict(_hypotheses(results)),
+    }
+    lines = [f"\\newcommand{{\\{name}}}{{{latex_text(text)}}}" for name, text in macros.items()]
+    return "\n".join([f"% Written by `make tables` from the study {study.name}. Do not edit.", *lines, ""])
+
+
+def _design(results: Results) -> dict[str, str]:
+    plan, config = results.plan, results.config("control")
+    counts = {
+        "StudyCells": len(plan.cells),
+        "StudySeeds": len(plan.seeds),
+        "StudyRuns": len(results.outcomes),
+        "StudyHypotheses": len(plan.hypotheses),
+        "MarketTicks": config.market.ticks,
+        "MarketWarmup": config.market.warmup,
+        "MarketPeriod": config.market.period_ticks,
+        "MarketTraders": config.population.size,
+        "DecisionInterval": config.llm.every,
+        "ExactPairs": EXACT_PAIRS,
+        "SampledFlips": FLIPS,
+    }
+    return {
+        **{name: f"{count:,}" for name, count in counts.items()},
+        "MarketValue": f"{config.market.initial_value:g}",
+        "StudyAlpha": f"{plan.alpha:g}",
+        "StudyConfidence": results.confidence,
+        "PlanHash": plan.hash[:12],
+        "PlanDate": plan.frozen_at[:10],
+        "PlanDeviations": str(len(plan.deviations)),
+    }
+
+
+def _hypotheses(results: Results) -> Iterator[tuple[str, str]]:
+    r"""`selling_pressure` gives `\SellingPressureEffect`, `...Interval`, `...P` and `...Verdict`."""
+    effects = results.study.effects
+    claims: list[Any] = effects[effects["status"].isin(["confirmatory", "interim"])].to_dict("records")
+    for claim in claims:
+        name, measure = macro_name(claim["hypothesis"]), results.measure(claim["outcome"])
+        bounds = [claim[key] * measure.scale for key in ("estimate", "ci_low", "ci_high")]
+        estimate, low, high = (number(one, max(map(abs, bounds))) for one in bounds)
+        unit = "percentage points" if measure.unit == "%" else measure.unit
+        yield f"{name}Effect", f"{estimate} {unit}"
+        yield f"{name}Interval", f"{low} to {high}"
+        yield f"{name}P", p_value(claim["p_adjusted"])
+        yield f"{name}Verdict", _verdict(claim)
+
+
+def _verdict(claim: Any) -> str:
+    if claim["status"] == "interim":
+        return "undecided, since planned runs are missing"
+    if claim["test"] == "equivalence":
+        return "within the margin" if claim["rejected"] else "not shown to be within the margin"
+    if not claim["rejected"]:
+        return "not significant"
+    return "a significant increase" if claim["estimate"] > 0 else "a significant decrease"
+
+
+def macro_name(name: str) -> str:
+    """LaTeX allows only letters."""
+    letters = (_DIGITS[int(one)] if one.isdigit() else one for one in name.title() if one.isascii() and one.isalnum())
+    return "".join(letters)
