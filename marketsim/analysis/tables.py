@@ -54,8 +54,9 @@ class Table:
         if self.mixed_units:
             measured = self.frame.select_dtypes("float").drop(columns=list(P_COLUMNS), errors="ignore")
             return list(map(number, column, measured.abs().max(axis=1)))
-        largest = column.abs().max()
-        return [number(one, largest, 5 if column.name in self.precise else 3) for one in column]
+        sizes = column.abs()[column.abs() > 0]
+        typical = max(sizes.median(), sizes.max() / 10) if len(sizes) else 0
+        return [number(one, typical, 5 if column.name in self.precise else 3) for one in column]
 
 
 def number(value: float, like: float | None = None, digits: int = 3) -> str:

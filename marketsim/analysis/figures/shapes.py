@@ -90,11 +90,14 @@ class Figure:
     panels: Sequence[Panel]
     notes: Sequence[str] = ()
     warning: str | None = None  # Drawn inside the figure, so that no copy of it is without.
-    most_columns: int = 3
+    most_columns: int = 4
 
     @property
     def columns(self) -> int:
-        return 2 if len(self.panels) == 4 and self.most_columns > 2 else min(self.most_columns, len(self.panels))
+        """So that few places of the last row are empty."""
+        count = len(self.panels)
+        best = 2 if count == 4 else 4 if count in (7, 8) and not self.panels[0].rows else 3
+        return min(best, count, self.most_columns)
 
     @property
     def grid(self) -> list[Sequence[Panel]]:

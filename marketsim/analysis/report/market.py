@@ -103,7 +103,7 @@ def _returns(results: Results, cell: str) -> list[Exhibit]:
         Panel("tails", "normal quantile (sd)", "quantile of returns (sd)", tails),
         Panel("memory", "lag (ticks)", "autocorrelation", memory, zero=True),
     ]
-    notes = [f"Returns after the warm-up in the first asset, standardised within each run. Seeds: {len(runs)}."]
+    notes = [f"They are the first asset's, after the warm-up, and standardised within each run. Seeds: {len(runs)}."]
     return [Figure("returns", f"Returns in {results.marked(cell)}", panels, notes, results.warning([cell]))]
 
 

@@ -14,6 +14,7 @@ from marketsim.config.shocks import Shock
 from marketsim.outcomes.series import Floats
 
 PRICE_AXIS = "price (currency)"
+_SINCE = "ticks since the shock"
 _PANELS, _SEEDS, _POINTS = 9, 30, 600
 _BEFORE_TICKS, _AFTER_TICKS = 50, 100
 
@@ -72,9 +73,8 @@ def shocks_section(results: Results) -> Section:
         sides = [(cell, "the cell", 0), *([(versus, "its control", 1)] if versus and paired else [])]
         drawn = [windows.lines(side, seeds, shock, label, style) for side, label, style in reversed(sides)]
         title, during = results.marked(cell, [cell, versus or cell]), [(0, shock.duration)] * (shock.kind != "value")
-        x_label = f"ticks since the {shock.kind} shock"
-        prices.append(Panel(title, x_label, "price gap (%)", [one for one, _ in drawn], zero=True, shaded=during))
-        spreads.append(Panel(title, x_label, "quoted spread (bp)", [one for _, one in drawn], shaded=during))
+        prices.append(Panel(title, _SINCE, "price gap (%)", [one for one, _ in drawn], zero=True, shaded=during))
+        spreads.append(Panel(title, _SINCE, "quoted spread (bp)", [one for _, one in drawn], shaded=during))
     if not shown:
         return Section("Shocks", [])
     notes = [
@@ -116,7 +116,7 @@ class _Windows:
             mean = np.nanmean(runs, axis=0)
             error = np.nanstd(runs, axis=0, ddof=1) / np.sqrt(counts)
         half = special.stdtrit(counts - 1, 1 - self._results.plan.alpha / 2) * error
-        low = np.maximum(mean - half, [[-np.inf], [0]])  # No spread is negative.
+        low = np.maximum(mean - half, np.array([[-np.inf], [0]]))  # No spread is negative.
         gap, spread = (
             Series("line", ticks - shock.tick, middle, label, style, band)
             for middle, band in zip(mean, zip(low, mean + half, strict=True), strict=True)

@@ -1,0 +1,99 @@
+import importlib
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.launching import environment, marketsim, study, write
+
+ROOT = Path(__file__).parents[2]
+# A length or a setting, which is no result: 11pt, .9\textheight, a colour, an argument.
+LAYOUT = re.compile(
+    r"^\\(documentclass|usepackage|definecolor|renewcommand|setlength|slidefigure).*|(?<!\\)%.*|#1|#2|\[[12]\]",
+    re.MULTILINE,
+)
+
+
+def make(folder, *arguments):
+    """With this interpreter's environment, which is not installed again."""
+    command = ["make", f"VENV={sys.prefix}", "-o", f"{sys.prefix}/.installed", *arguments]
+    done = subprocess.run(
+        command, cwd=folder, env=environment(MAKEFLAGS=""), capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    shutil.copytree(ROOT / "paper", tmp_path / "paper")
+    shutil.copy(ROOT / "Makefile", tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def macros_of(checkout):
+    sys.path.insert(0, str(checkout))
+    numbers_tex = importlib.import_module("paper.macros").numbers_tex
+    return lambda saved: dict(re.findall(r"\\newcommand\{\\(\w+)\}\{(.*)\}", numbers_tex(saved)))
+
+
+@pytest.mark.parametrize("name", ["paper", "slides"])
+def test_no_number_is_typed_in_the_text(name):
+    assert re.findall(r".*\d.*", LAYOUT.sub("", (ROOT / f"paper/{name}.tex").read_text("utf-8"))) == []
+
+
+def test_the_macros_are_the_studys_numbers(demo_workspace, macros_of):
+    demo = study(demo_workspace, "demo")
+    macros, control = macros_of(demo), demo.outcomes.query("cell == 'control'")
+    assert macros["StudyRuns"] == str(len(demo.outcomes))
+    assert macros["ControlVolatility"] == f"{control['volatility_bp'].mean():.1f}"
+    assert macros["ControlTrackingError"] == f"{100 * control['tracking_error'].mean():.3f}"
+
+
+@pytest.mark.parametrize(
+    ("changes", "verdict"),
+    [
+        ({"rejected": True, "estimate": 0.001}, "a significant increase"),
+        ({"rejected": True, "estimate": -0.001}, "a significant decrease"),
+        ({"rejected": False}, "not significant"),
+        ({"status": "interim"}, "undecided, since planned runs are missing"),
+    ],
+)
+def test_a_finding_is_worded_from_its_test(demo_workspace, macros_of, changes, verdict):
+    demo = study(demo_workspace, "demo")
+    demo.effects = demo.effects.query("hypothesis == 'decisions'").assign(**changes)
+    assert macros_of(demo)["DecisionsVerdict"] == verdict
+
+
+def test_replicate_needs_no_model_and_no_latex(checkout):
+    commands = make(checkout, "--dry-run", "replicate")
+    assert set(re.findall(r"\+design=(\w+)", commands)) == {
+        "smoke",
+        "classical_confirmatory",
+        "stress",
+        "exploratory_mock",
+    }
+    assert all(step in commands for step in ("pytest", "marketsim.theory", "paper figures", "paper tables"))
+    assert "latex" not in commands
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not (shutil.which("latexmk") and shutil.which("pdftotext")), reason="needs LaTeX and poppler")
+def test_the_paper_and_the_slides_build_under_results(checkout):
+    marketsim(checkout, "run", "+design=classical_confirmatory", "seeds=2")
+    write(checkout, "results/benchmarks/scale.csv", "traders,orders,trades,cpu_ms,relative_time\n100,4321,1234,50,1\n")
+    before = sorted(checkout.iterdir()), sorted((checkout / "paper").glob("*.*"))
+    make(checkout, "paper", "slides")
+    assert (sorted(checkout.iterdir()), sorted((checkout / "paper").glob("*.*"))) == before
+    volatility = study(checkout, "classical_confirmatory").outcomes.query("cell == 'control'")["volatility_bp"].mean()
+    for name in ("paper", "slides"):
+        built = checkout / f"results/paper/{name}.pdf"
+        text = subprocess.run(["pdftotext", built, "-"], capture_output=True, text=True, check=True).stdout
+        assert f"{volatility:.1f} bp" in text
+        assert "4,321" in text
+        assert "significant" not in text  # Two of the planned seeds decide nothing.
+        assert not re.search("undefined|Overfull", built.with_suffix(".log").read_text("latin-1"))
