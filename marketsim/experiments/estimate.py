@@ -1,5 +1,6 @@
 """What a plan will cost."""
 
+import math
 from dataclasses import dataclass
 
 from marketsim.config.providers import LocalProvider, is_paid
@@ -40,11 +41,13 @@ class Tariff:
     def is_measured(self, job: Job) -> bool:
         return all(self._measured(demand) or not is_paid(demand.provider) for demand in job.demands)
 
+    def tokens_per_call(self, job: Job) -> float:
+        return sum(demand.share * self._usage(demand).total for demand in job.demands)
+
     def expected_usd(self, job: Job, calls: int) -> float:
         """With no discount for the provider's prompt cache."""
-        usages = [(demand, self._usage(demand)) for demand in job.demands]
-        usd = sum(demand.share * prices.cost(demand.provider, usage) for demand, usage in usages) / prices.PICO
-        tokens, llm = sum(demand.share * usage.total for demand, usage in usages), job.config.llm
+        usd = sum(one.share * prices.cost(one.provider, self._usage(one)) for one in job.demands) / prices.PICO
+        tokens, llm = self.tokens_per_call(job), job.config.llm
         one_round = job.config.replaced_count / llm.batches  # A cap is checked between rounds.
         caps = [
             cap / each + one_round
@@ -87,7 +90,13 @@ def estimate(plan: Plan) -> Estimate:
         one.provider.concurrency for job in cells for one in job.demands if isinstance(one.provider, LocalProvider)
     ]
     rounds = max((len(calls_by_tick(job.config)) for job in cells), default=0)
-    minutes = max(calls_to_buy / min([gateway.concurrency, *local]), min(rounds, calls_to_buy)) * ASSUMED_LATENCY_S / 60
+    waits = max(calls_to_buy / min([gateway.concurrency, *local]), min(rounds, calls_to_buy))
+    tokens = sum(job.calls_to_buy * tariff.tokens_per_call(job) for job in buying)
+    minutes = max(
+        waits * ASSUMED_LATENCY_S / 60,
+        calls_to_buy / (gateway.requests_per_minute or math.inf),
+        tokens / (gateway.tokens_per_minute or math.inf),
+    )
     return Estimate(
         studies=[study.config.study for study in plan.studies],
         runs=sum(study.runs for study in plan.studies),
@@ -102,5 +111,5 @@ def estimate(plan: Plan) -> Estimate:
         usd_worst_case=round(sum(tariff.worst_case_usd(job, job.calls_to_buy) for job in paid), 6),
         usd_remaining=round(max(gateway.ceiling_usd - spending.charged / prices.PICO, 0), 6),
         token_profile=("measured" if all(map(tariff.is_measured, paid)) else "assumed") if paid else None,
-        minutes_calling=round(max(minutes, calls_to_buy / (gateway.requests_per_minute or float("inf"))), 1),
+        minutes_calling=round(minutes, 1),
     )

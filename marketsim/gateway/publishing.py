@@ -75,7 +75,7 @@ def holdings(cache_folder: Path) -> dict[tuple[str, str], Holding]:
         total.answers += 1
         total.input_tokens += usage["input"] + usage["cached_input"] + usage["cache_write"]
         total.output_tokens += usage["output"]
-        total.cost_usd += answer["cost_usd"]
+        total.cost_usd = round(total.cost_usd + answer["cost_usd"], 12)
     return dict(sorted(totals.items()))
 
 
