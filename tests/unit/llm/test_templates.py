@@ -1,7 +1,11 @@
+from dataclasses import fields
+from pathlib import Path
+
 import pytest
 
 import marketsim
 from marketsim.errors import InputError
+from marketsim.llm.briefing import AssetView, Briefing, MarketRules, Recollection
 from marketsim.llm.prompt_checks import check_prompt
 
 from support.launching import write
@@ -62,3 +66,10 @@ def test_a_version_follows_from_the_content_and_not_the_name(configured, tmp_pat
     }
     versions = {default.model_copy(update={key: value}).version for key, value in edits.items()}
     assert len(versions - {default.version}) == len(edits)
+
+
+def test_the_docs_list_every_name_that_a_template_may_use():
+    page = (Path(__file__).parents[3] / "docs/prompts.md").read_text("utf-8")
+    listing = page.partition("### What a template may name")[2].partition("\n## ")[0]
+    names = [field.name for record in (Briefing, AssetView, Recollection, MarketRules) for field in fields(record)]
+    assert [name for name in names if f"`{name}`" not in listing] == []
