@@ -37,7 +37,8 @@ def test_the_shock_sells_and_lowers_the_price():
     control, sale = runs("own_shock")
     assert sale.ticks[:100].equals(control.ticks[:100])
     assert sale.trades.loc[sale.trades["seller"] < 0, "tick"].agg(["min", "max"]).tolist() == [100, 139]
-    assert sale.ticks["mid"][110:140].mean() < 0.99 * control.ticks["mid"][110:140].mean()
+    assert sale.ticks["mid"][110:140].mean() < control.ticks["mid"][110:140].mean()
+    assert sale.outcomes["max_drawdown"] > 1.5 * control.outcomes["max_drawdown"]
 
 
 def test_the_outcome_is_measured_with_its_options():
