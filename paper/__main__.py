@@ -1,4 +1,4 @@
-"""`python -m paper figures` and `python -m paper tables`, which `make figures` and `make tables` run."""
+"""`python -m paper figures STUDY` and `python -m paper tables STUDY`, which `make figures` and `make tables` run."""
 
 import argparse
 import sys
@@ -12,11 +12,9 @@ from marketsim.store.workspace import Workspace
 from paper.macros import numbers_tex
 from paper.tables import population_table, scale_table, theory_table
 
-STUDY = "classical_confirmatory"  # The one that the text describes; paper.mk and preamble.tex name it too.
 
-
-def write_own_tables(workspace: Workspace) -> None:
-    study, folder = Study(workspace, STUDY), workspace.results / "tables"
+def write_own_tables(workspace: Workspace, name: str) -> None:
+    study, folder = Study(workspace, name), workspace.results / "tables"
     for table in (population_table(study), scale_table(workspace.results / "benchmarks/scale.csv"), theory_table()):
         write_whole(folder / f"{table.name}.tex", latex_table(table).encode())
         write_whole(folder / f"{table.name}.csv", csv_table(table).encode("utf-8-sig"))
@@ -27,16 +25,17 @@ def write_own_tables(workspace: Workspace) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m paper", description="Writes them for every study in results/.")
     parser.add_argument("what", choices=["figures", "tables"])
-    what, workspace = parser.parse_args().what, Workspace.find()
+    parser.add_argument("study", help="the one that the text describes")
+    arguments, workspace = parser.parse_args(), Workspace.find()
     try:
         for name in study_names(workspace):
             study = Study(workspace, name)
-            if name == STUDY or (study.path / "effects.parquet").exists():
-                print(write_figures(study) if what == "figures" else write_tables(study))
+            if name == arguments.study or (study.path / "effects.parquet").exists():
+                print(write_figures(study) if arguments.what == "figures" else write_tables(study))
             else:
                 print(f"{name} is left out: its launch is under way or was cut off.")
-        if what == "tables":
-            write_own_tables(workspace)
+        if arguments.what == "tables":
+            write_own_tables(workspace, arguments.study)
     except InputError as error:
         print(error, file=sys.stderr)
         return 2

@@ -30,7 +30,8 @@ def numbers_tex(study: Study) -> str:
         **dict(_hypotheses(results)),
     }
     lines = [f"\\newcommand{{\\{name}}}{{{latex_text(text)}}}" for name, text in macros.items()]
-    return "\n".join([f"% Written by `make tables` from the study {study.name}. Do not edit.", *lines, ""])
+    folder = f"\\newcommand{{\\Study}}{{{study.name}}}"  # Part of paths, so it is not escaped.
+    return "\n".join(["% Written by `make tables`. Do not edit.", folder, *lines, ""])
 
 
 def _design(results: Results) -> dict[str, str]:

@@ -8,10 +8,10 @@ PAPER_SCALE := results/benchmarks/scale.csv
 .NOTPARALLEL:
 
 figures: $(INSTALLED) $(PAPER_EFFECTS)
-	$(BIN)/python -m paper figures
+	$(BIN)/python -m paper figures $(PAPER_STUDY)
 
 tables: $(INSTALLED) $(PAPER_EFFECTS) $(PAPER_SCALE)
-	$(BIN)/python -m paper tables
+	$(BIN)/python -m paper tables $(PAPER_STUDY)
 
 paper slides: figures tables
 	@command -v latexmk >/dev/null || { echo "make $@ needs LaTeX and latexmk; see docs/report.md"; exit 2; }
@@ -26,8 +26,9 @@ replicate: $(INSTALLED)
 	$(RUN) +design=exploratory_mock
 	$(MAKE) theory figures tables
 
-$(PAPER_EFFECTS): | $(INSTALLED)
-	$(RUN) +design=$(PAPER_STUDY)
+# Only this study is launched when it is missing: another might spend money.
+results/runs/classical_confirmatory/effects.parquet: | $(INSTALLED)
+	$(RUN) +design=classical_confirmatory
 
 $(PAPER_SCALE): | $(INSTALLED)
 	$(BIN)/python -m benchmarks.scale

@@ -17,14 +17,14 @@ LAYOUT = re.compile(
 )
 
 
-def make(folder, *arguments):
+def make(folder, *arguments, status=0):
     """With this interpreter's environment, which is not installed again."""
     command = ["make", f"VENV={sys.prefix}", "-o", f"{sys.prefix}/.installed", *arguments]
     done = subprocess.run(
         command, cwd=folder, env=environment(MAKEFLAGS=""), capture_output=True, text=True, check=False
     )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
 
 
 @pytest.fixture
@@ -79,6 +79,10 @@ def test_replicate_needs_no_model_and_no_latex(checkout):
     }
     assert all(step in commands for step in ("pytest", "marketsim.theory", "paper figures", "paper tables"))
     assert "latex" not in commands
+
+
+def test_make_never_launches_a_study_that_could_spend(checkout):
+    assert "No rule to make target" in make(checkout, "--dry-run", "paper", "PAPER_STUDY=confirmatory_openai", status=2)
 
 
 @pytest.mark.slow

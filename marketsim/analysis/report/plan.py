@@ -55,20 +55,21 @@ def _cells(results: Results) -> Table:
 
 def own_settings(results: Results, cell: str) -> str:
     """What the design file says about the cell, in short."""
-    if levels := results.cells[cell]["levels"]:
-        return ", ".join(f"{factor}={level}" for factor, level in levels.items())
-    labels, parts = results.labels(cell), []
-    for key in results.cells[cell]["keys"]:
-        value: Any = results.settings(cell)
-        for part in key.split("."):
-            value = value.get(part) if isinstance(value, dict) else None
-        if key == "shocks":
-            words = " and ".join(f"{one['kind']} {one['size']:g} at tick {one['tick']}" for one in value) or "none"
-        elif key in ("prompt", "provider"):
-            words = str(labels["prompt" if key == "prompt" else "model"] or value["name"])
-        elif value is not None:
-            words = shortened(value if isinstance(value, str) else json.dumps(value))
-        else:
-            words = "null"
-        parts.append(f"{key.removeprefix('population.types.')}={words}")
-    return listed(parts, 6)
+    levels, keys = results.cells[cell]["levels"], results.cells[cell]["keys"]
+    parts = [f"{key}={level}" for key, level in levels.items()] or [_setting(results, cell, key) for key in keys]
+    return listed([part.removeprefix("population.types.") for part in parts], 6)
+
+
+def _setting(results: Results, cell: str, key: str) -> str:
+    value: Any = results.settings(cell)
+    for part in key.split("."):
+        if not (isinstance(value, dict) and part in value):
+            return key  # Such as `baseline`, whose name the saved settings do not hold.
+        value = value[part]
+    if key == "shocks":
+        words = " and ".join(f"{one['kind']} {one['size']:g} at tick {one['tick']}" for one in value) or "none"
+    elif isinstance(value, dict) and key.endswith(("prompt", "provider")):
+        words = value.get("model") or value["name"]
+    else:
+        words = value if isinstance(value, str) else json.dumps(value)
+    return f"{key}={shortened(words, 80)}"
