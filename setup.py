@@ -20,7 +20,9 @@ def core_extensions() -> list[Extension]:
     try:
         from mypyc.build import mypycify
 
-        options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports", "--cache-dir=build/mypy"]
+        # The core uses no library's types, and reading their stubs would take minutes.
+        options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports", "--no-site-packages"]
+        options.append("--cache-dir=build/mypy")
         sources = [f"marketsim/{name}" for name in compiled["SOURCES"]]
         extensions = mypycify([*options, *sources], group_name=f"marketsim.{compiled['group_name']()}")
     except (Exception, SystemExit) as error:
@@ -31,6 +33,9 @@ def core_extensions() -> list[Extension]:
         if sys.platform != "win32":
             # Fused multiply-add would change results, and the random streams rely on wrapping.
             extension.extra_compile_args = [*extension.extra_compile_args, "-ffp-contract=off", "-fwrapv", "-g0"]
+        if sys.platform == "linux":
+            # Otherwise every function of a shared library is called through a table, and none is inlined.
+            extension.extra_compile_args += ["-fno-semantic-interposition", "-fno-plt"]
     return extensions
 
 

@@ -22,9 +22,16 @@ SOURCES = (
     "exchange/margin.py",
     "exchange/orders.py",
     "exchange/venue.py",
+    "economy/news.py",
     "economy/signals.py",
+    "economy/value.py",
+    "traders/contrarian.py",
+    "traders/fundamentalist.py",
     "traders/intents.py",
+    "traders/market_maker.py",
+    "traders/noise.py",
     "traders/observation.py",
+    "traders/trend.py",
     "simulation/floor.py",
 )
 

@@ -20,7 +20,7 @@ def make_importable(folders: Iterable[str]) -> None:
 
 def resolve(target: str) -> Any:
     try:
-        return pkgutil.resolve_name(target)
+        return pkgutil.resolve_name(target if ":" in target else ":".join(target.rsplit(".", 1)))
     except (Exception, SystemExit) as error:  # Importing a user's file can raise anything.
         raise InputError(
             f"{target} cannot be imported ({type(error).__name__}: {error}); "

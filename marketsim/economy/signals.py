@@ -17,7 +17,7 @@ class PrivateSignal:
         self._draws = draws
         self._slot = slot
         self._span = persistence_ticks
-        self._knot = -1
+        self._knot = -2
         self._from = 0.0
         self._to = 0.0
 
@@ -25,8 +25,8 @@ class PrivateSignal:
         position = tick + self._slot  # Offset, so that the slots do not all turn at the same ticks.
         knot = position // self._span
         if knot != self._knot:
+            self._from = self._to if knot == self._knot + 1 else self._draws.at(self._slot, knot).normal()
             self._knot = knot
-            self._from = self._draws.at(self._slot, knot).normal()
             self._to = self._draws.at(self._slot, knot + 1).normal()
         weight = float(position % self._span) / float(self._span)
         error = math.sqrt(1.0 - weight) * self._from + math.sqrt(weight) * self._to

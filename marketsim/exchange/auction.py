@@ -7,7 +7,7 @@ from marketsim.exchange.book import BookSide
 
 def clearing(bids: BookSide, asks: BookSide, last_price: int) -> tuple[int, int]:
     """Price and lots: most volume, then least imbalance, then nearest the last price. (0, 0) if nothing crosses."""
-    low, high = asks.best_price(), bids.best_price()
+    low, high = asks.best, bids.best
     if not low or high < low:
         return 0, 0
     buys = [level for level in bids.levels if level.price >= low]

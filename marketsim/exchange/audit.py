@@ -80,7 +80,7 @@ def check_identities(exchange: Exchange) -> None:
     for venue in exchange.venues:
         lots, supply = sum(account.lots[venue.asset] for account in ledger.accounts), ledger.supply[venue.asset]
         _require(lots == supply, f"lots of asset {venue.asset} sum to {lots}, but the supply is {supply}")
-        crossed = bool(venue.asks.levels) and venue.bids.reaches(venue.asks.best_price())
+        crossed = bool(venue.asks.levels) and venue.bids.reaches(venue.asks.best)
         _require(not crossed or ledger.rules.auction_every_ticks > 0, f"the book of asset {venue.asset} is crossed")
         for level in venue.bids.levels + venue.asks.levels:
             _require(level.lots == sum(order.lots for order in level.queue) > 0, f"level {level.price} is miscounted")

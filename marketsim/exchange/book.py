@@ -1,8 +1,11 @@
 """One side of a limit order book, in price-time priority. It holds orders and knows no money."""
 
-from marketsim.exchange.orders import Order
+from mypy_extensions import mypyc_attr
+
+from marketsim.exchange.orders import Order, signed
 
 
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Level:
     """The queue at one price. An order that is filled or cancelled stays, with no lots, until it is passed."""
 
@@ -21,18 +24,15 @@ class Level:
 class BookSide:
     def __init__(self, side: int) -> None:
         self.side = side
+        self.best = 0  # The best price; 0 when this side is empty.
         self.levels: list[Level] = []  # Worst first: nearly every change is near the best price, at the cheap end.
 
-    def best_price(self) -> int:
-        """0 when this side is empty."""
-        return self.levels[-1].price if self.levels else 0
-
     def first(self) -> Order:
-        return self.levels[-1].first()
+        return self.levels[len(self.levels) - 1].first()
 
     def reaches(self, price: int) -> bool:
         """Whether an order from the other side at `price` would trade."""
-        return len(self.levels) > 0 and (self.levels[-1].price - price) * self.side >= 0
+        return self.best > 0 and signed(self.side, self.best - price) >= 0
 
     def depth(self, levels: int) -> int:
         lots = 0
@@ -44,17 +44,19 @@ class BookSide:
         index = self._position(order.price)
         if index == len(self.levels) or self.levels[index].price != order.price:
             self.levels.insert(index, Level(order.price))
+            self.best = self.levels[len(self.levels) - 1].price
         level = self.levels[index]
         level.queue.append(order)
         level.lots += order.lots
 
     def reduce(self, price: int, lots: int) -> None:
         """Notes that a resting order at `price` lost `lots`."""
-        index = self._position(price)
+        index = len(self.levels) - 1 if price == self.best else self._position(price)
         level = self.levels[index]
         level.lots -= lots
         if level.lots == 0:
-            self.levels.pop(index)
+            del self.levels[index]
+            self.best = self.levels[len(self.levels) - 1].price if self.levels else 0
 
     def orders(self) -> list[Order]:
         """In priority order."""
@@ -64,7 +66,7 @@ class BookSide:
         low, high = 0, len(self.levels)
         while low < high:
             middle = (low + high) >> 1
-            if (self.levels[middle].price - price) * self.side < 0:
+            if signed(self.side, self.levels[middle].price - price) < 0:
                 low = middle + 1
             else:
                 high = middle

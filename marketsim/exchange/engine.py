@@ -26,7 +26,8 @@ class Exchange:
         self.venues = [Venue(asset, price, self.ledger) for asset, price in enumerate(prices)]
         self.margin = MarginDesk(self.ledger, self.venues)
         self._last_id = 0
-        self._arrivals: dict[int, list[Order]] = {}
+        self._delayed: dict[int, list[Order]] = {}  # By the tick of their arrival.
+        self._arriving: list[Order] = []
         self._shuffle = Stream(seed, "arrival")
 
     def open_tick(self, tick: int) -> None:
@@ -43,7 +44,10 @@ class Exchange:
         self._register(events.SUBMIT, order)
         if order.kind != CANCEL:
             self.ledger.accounts[slot].orders_sent += 1
-        self._arrivals.setdefault(self.log.tick + latency_ticks, []).append(order)
+        if latency_ticks:
+            self._delayed.setdefault(self.log.tick + latency_ticks, []).append(order)
+        else:
+            self._arriving.append(order)
         return order.id
 
     def close_tick(self) -> None:
@@ -52,17 +56,16 @@ class Exchange:
             self._register(events.LIQUIDATE, order)
             self.venues[order.asset].receive(order)
         tick = self.log.tick
-        if tick in self._arrivals:
-            arrivals = self._arrivals.pop(tick)
-            # A slot's place in the queue is its own draw, and its orders keep the sequence they were sent in.
-            places = [
-                (self._shuffle.at(order.slot, tick).bits() >> 18 << _INDEX_BITS) + index
-                for index, order in enumerate(arrivals)
-            ]
-            places.sort()
-            for place in places:
-                order = arrivals[place & ((1 << _INDEX_BITS) - 1)]
-                self.venues[order.asset].receive(order)
+        arrivals, self._arriving = self._delayed.pop(tick, []) + self._arriving, []
+        # A slot's place in the queue is its own draw, and its orders keep the sequence they were sent in.
+        places = [
+            (self._shuffle.at(order.slot, tick).bits() >> 18 << _INDEX_BITS) + index
+            for index, order in enumerate(arrivals)
+        ]
+        places.sort()
+        for place in places:
+            order = arrivals[place & ((1 << _INDEX_BITS) - 1)]
+            self.venues[order.asset].receive(order)
         for venue in self.venues:
             venue.close()
 

@@ -6,7 +6,7 @@ borrowed shares. Money enters only through `reserves`, and lots only through `su
 
 from marketsim.exchange import events
 from marketsim.exchange.events import EventLog
-from marketsim.exchange.orders import BANK, BILLION, BUY, OUTSIDE_SELLER, Order, Rules
+from marketsim.exchange.orders import BANK, BILLION, BUY, OUTSIDE_SELLER, Order, Rules, signed
 
 
 class Account:
@@ -95,15 +95,16 @@ class Ledger:
         """Sets aside what `lots` of the order need; negative lots release it."""
         account = self.accounts[order.slot]
         if order.side == BUY:
-            account.reserved_cash += lots * order.reserved_per_lot
+            cash = abs(lots) * order.reserved_per_lot
+            account.reserved_cash += cash if lots > 0 else -cash
         else:
-            account.reserved_lots[order.asset] += lots
+            account.reserved_lots[order.asset] = account.reserved_lots[order.asset] + lots
 
     def settle(self, order: Order, price: int, lots: int, fee: int) -> None:
         """Books one side of a trade."""
         account = self.accounts[order.slot]
-        account.cash -= order.side * lots * price * self.rules.cash_per_step + fee
-        position = account.lots[order.asset] + order.side * lots
+        account.cash -= signed(order.side, lots * price * self.rules.cash_per_step) + fee
+        position = account.lots[order.asset] + signed(order.side, lots)
         account.lots[order.asset] = position
         self.exchange_cash += fee
         account.fees += fee

@@ -6,6 +6,8 @@ Prices are whole price steps. Cash is in a finer unit, `Rules.cash_per_step` to 
 from dataclasses import dataclass
 from typing import Final
 
+from mypy_extensions import mypyc_attr
+
 BUY: Final = 1
 SELL: Final = -1
 
@@ -27,6 +29,11 @@ MILLION: Final = 1_000_000
 BILLION: Final = 1_000_000_000
 
 
+def signed(side: int, amount: int) -> int:
+    """`side * amount`. Compiled, a product with a negative factor takes a path that is twenty times slower."""
+    return amount if side == BUY else -amount
+
+
 @dataclass(frozen=True)
 class Rules:
     cash_per_step: int = 1
@@ -43,13 +50,16 @@ class Rules:
 
     def fee_per_lot(self, price: int, fee_ppm: int) -> int:
         """Rounded in the exchange's favour, and per lot, so that splitting a fill changes nothing."""
-        return -(-price * self.cash_per_step * fee_ppm // MILLION)
+        if fee_ppm < 0:
+            return -(price * self.cash_per_step * -fee_ppm // MILLION)
+        return (price * self.cash_per_step * fee_ppm + MILLION - 1) // MILLION
 
     def cost_per_lot(self, price: int) -> int:
         """The most that buying a lot at `price` can cost."""
         return price * self.cash_per_step + self.fee_per_lot(price, max(self.taker_fee_ppm, self.maker_fee_ppm))
 
 
+@mypyc_attr(acyclic=True, free_list_len=1)  # Compiled, it then costs the garbage collector nothing.
 class Order:
     """An instruction to the exchange. Once it is accepted, `lots` counts down to zero."""
 

@@ -103,8 +103,8 @@ class Venue:
         elif auction_due or not self.calling:  # Between auctions the book is sealed, and may be crossed.
             self.quote = Quote(
                 self._double_mid(),
-                self.bids.best_price(),
-                self.asks.best_price(),
+                self.bids.best,
+                self.asks.best,
                 self.bids.depth(5),
                 self.asks.depth(5),
             )
@@ -121,9 +121,8 @@ class Venue:
 
     def _cancel(self, account: Account, request: Order) -> None:
         if request.target == 0:
-            for order in list(account.resting.values()):
-                if order.asset == self.asset and not order.forced:
-                    self.withdraw(order, events.REQUESTED)
+            for order in [own for own in account.resting.values() if own.asset == self.asset and not own.forced]:
+                self.withdraw(order, events.REQUESTED)
         elif request.target not in account.resting or account.resting[request.target].asset != self.asset:
             self.log.order(events.REJECT, request, events.UNKNOWN_ORDER)
         elif account.resting[request.target].forced:
@@ -152,7 +151,7 @@ class Venue:
             if self.calling:
                 collar = self.last_price * self.rules.auction_collar_ppm // MILLION
                 order.price = min(max(self.last_price + order.side * collar, 1), MAX_PRICE)
-            elif opposite.levels:
+            elif opposite.best:
                 order.price = MAX_PRICE if order.side == BUY else 1
             else:
                 return events.NO_LIQUIDITY
@@ -168,7 +167,7 @@ class Venue:
     def _fund(self, account: Account, order: Order) -> int:
         power = self.ledger.buying_power(account, self.asset)
         if order.kind == MARKET and not self.calling:  # It reserves nothing: matching caps it fill by fill.
-            enough = self.rules.cost_per_lot(self.asks.best_price()) <= power
+            enough = self.rules.cost_per_lot(self.asks.best) <= power
             return events.NO_REASON if enough else events.INSUFFICIENT_CASH
         cost = self.rules.cost_per_lot(order.price)
         if order.kind == MARKET and cost <= power:
@@ -271,6 +270,6 @@ class Venue:
         return self.bids if side == BUY else self.asks
 
     def _double_mid(self) -> int:
-        if self.bids.levels and self.asks.levels:
-            return self.bids.best_price() + self.asks.best_price()
+        if self.bids.best and self.asks.best:
+            return self.bids.best + self.asks.best
         return self.quote.double_mid

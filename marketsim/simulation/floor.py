@@ -27,6 +27,7 @@ class Seat:
         self.trader = trader
         self.random: Stream = trader.random
         self.activity = activity
+        self.waking_rate = -math.log1p(-activity) if activity < 1.0 else math.inf
         self.latency_ticks = latency_ticks
         self.signal = signal
         self.away_until = 0
@@ -50,7 +51,7 @@ class Floor:
             return
         wait = 0.0
         if seat.activity < 1.0:
-            wait = self._waking[seat.asset].at(seat.slot, after_tick).exponential() / -math.log1p(-seat.activity)
+            wait = self._waking[seat.asset].at(seat.slot, after_tick).exponential() / seat.waking_rate
         if wait < float(len(self._calendar) - after_tick - 1):
             self._calendar[after_tick + 1 + int(wait)].append(seat)
 

@@ -1,5 +1,7 @@
 import math
 
+from mypy_extensions import mypyc_attr
+
 from marketsim.config.fields import NonNegative, PositiveCount
 from marketsim.exchange.orders import BUY, SELL
 from marketsim.traders.base import Trader
@@ -7,6 +9,7 @@ from marketsim.traders.intents import Intent, limit
 from marketsim.traders.observation import Observation
 
 
+@mypyc_attr(native_class=False)
 class Contrarian(Trader):
     """Bets that the midpoint returns to its moving average."""
 

@@ -1,3 +1,5 @@
+from mypy_extensions import mypyc_attr
+
 from marketsim.config.fields import Fraction, NonNegative, PositiveCount
 from marketsim.exchange.orders import BUY, SELL
 from marketsim.traders.base import Trader
@@ -5,6 +7,7 @@ from marketsim.traders.intents import Intent, cancel, limit
 from marketsim.traders.observation import Observation
 
 
+@mypyc_attr(native_class=False)
 class Fundamentalist(Trader):
     """Trades towards its estimate of value, in proportion to the mispricing."""
 
@@ -23,5 +26,6 @@ class Fundamentalist(Trader):
             return [cancel()]
         side = BUY if gap > 0 else SELL
         price = market.mid + self.reach * (estimate - market.mid)
-        lots = min(round(abs(gap) * 100 * self.lots_per_percent), self.max_lots, market.max_lots(side, price))
+        wanted = min(round(abs(gap) * 100 * self.lots_per_percent), self.max_lots)
+        lots = min(wanted, market.max_lots(side, price))
         return [cancel(), limit(side, lots, price, self.ttl_ticks)] if lots else [cancel()]

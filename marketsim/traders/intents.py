@@ -4,6 +4,8 @@ import math
 import operator
 from typing import SupportsIndex
 
+from mypy_extensions import mypyc_attr
+
 from marketsim.exchange.orders import (
     BUY,
     CANCEL,
@@ -18,6 +20,7 @@ from marketsim.exchange.orders import (
 )
 
 
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Intent:
     """Made by `limit`, `market_order`, `immediate_or_cancel`, `post_only` or `cancel`."""
 

@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from mypy_extensions import mypyc_attr
+
 from marketsim.economy.news import Headline
 from marketsim.exchange.ledger import Account, Ledger
 from marketsim.exchange.orders import BUY
@@ -31,16 +33,19 @@ class PublicRecord:
         self.news_estimate = 0.0
         self.last_dividend = 0.0
         self.headlines: list[Headline] = []
-        self.mids = [self.last_price]
+        self.mid = self.last_price
+        self.mids = [self.mid]
         self.log_index = [0.0]  # The running sum of returns.
 
     def close_tick(self, quote: Quote, dividend: float) -> None:
         self.quote = quote
         mid = float(quote.double_mid) * self.price_step / 2.0
-        self.log_index.append(self.log_index[-1] + math.log((mid + dividend) / self.mids[-1]))
+        self.log_index.append(self.log_index[-1] + math.log((mid + dividend) / self.mid))
+        self.mid = mid
         self.mids.append(mid)
 
 
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Observation:
     """One trader's view of one asset, valid during `decide`. Prices and money are in currency."""
 
@@ -53,7 +58,7 @@ class Observation:
         self.private_signal = private_signal
         self.signal_error_bp = signal_error_bp
         self.tick = public.tick
-        self.mid = public.mids[-1]
+        self.mid = public.mid
 
     @property
     def asset(self) -> int:
