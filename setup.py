@@ -17,17 +17,21 @@ def core_extensions() -> list[Extension]:
     for folder in ("marketsim", *Path().glob("build/lib*/marketsim")):
         for stale in Path(folder).glob("_core_*"):
             stale.unlink()
+    copies = Path(f"{compiled['COPIES'].replace('.', '/')}.py")
     try:
+        copies.write_text(compiled["copies_source"](), "utf-8")
         from mypyc.build import mypycify
 
         # The core uses no library's types, and reading their stubs would take minutes.
         options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports", "--no-site-packages"]
         options.append("--cache-dir=build/mypy")
         sources = [f"marketsim/{name}" for name in compiled["SOURCES"]]
-        extensions = mypycify([*options, *sources], group_name=f"marketsim.{compiled['group_name']()}")
+        extensions = mypycify([*options, *sources, str(copies)], group_name=f"marketsim.{compiled['group_name']()}")
     except (Exception, SystemExit) as error:
         print(f"marketsim: the core will run uncompiled ({error!r})", file=sys.stderr)
         return []
+    finally:
+        copies.unlink(missing_ok=True)
     for extension in extensions:
         extension.optional = True
         if sys.platform != "win32":

@@ -15,6 +15,7 @@ PACKAGE = Path(__file__).parent
 SOURCES = (
     "streams.py",
     "exchange/auction.py",
+    "exchange/audit.py",
     "exchange/book.py",
     "exchange/engine.py",
     "exchange/events.py",
@@ -25,19 +26,35 @@ SOURCES = (
     "economy/news.py",
     "economy/signals.py",
     "economy/value.py",
-    "traders/contrarian.py",
-    "traders/fundamentalist.py",
     "traders/intents.py",
-    "traders/market_maker.py",
-    "traders/noise.py",
     "traders/observation.py",
-    "traders/trend.py",
     "simulation/floor.py",
+    "simulation/opening.py",
+    "simulation/slots.py",
+    "simulation/standings.py",
 )
+
+# Compiled classes lose their annotations, and a subclass cannot safely override their parameters. So users get these
+# files as they are, and the engine runs compiled copies of them from the module COPIES.
+COPIED = tuple(f"traders/{name}.py" for name in ("contrarian", "fundamentalist", "market_maker", "noise", "trend"))
+COPIES = "marketsim.traders._copies"
+_NATIVE_BASE = """
+from marketsim.streams import Stream
+
+class Trader:
+    random: Stream
+    style: float
+    endowment_lots: int
+"""
+
+
+def copies_source() -> str:
+    texts = [(PACKAGE / name).read_text("utf-8") for name in COPIED]
+    return _NATIVE_BASE + "".join(texts).replace("from marketsim.traders.base import Trader\n", "")
 
 
 def group_name() -> str:
-    digest = hashlib.sha256(b"".join((PACKAGE / name).read_bytes() for name in SOURCES))
+    digest = hashlib.sha256(b"".join((PACKAGE / name).read_bytes() for name in (*SOURCES, *COPIED)))
     return f"_core_{digest.hexdigest()[:12]}"
 
 

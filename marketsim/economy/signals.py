@@ -2,9 +2,12 @@
 
 import math
 
+from mypy_extensions import mypyc_attr
+
 from marketsim.streams import Stream
 
 
+@mypyc_attr(acyclic=True)
 class PrivateSignal:
     """One slot's view of one asset.
 

@@ -88,27 +88,24 @@ def check_identities(exchange: Exchange) -> None:
     by_slot: dict[int, list[Order]] = {}
     for order in _resting(exchange):
         by_slot.setdefault(order.slot, []).append(order)
+    no_orders: list[Order] = []
     for account in ledger.accounts:
-        _check_account(account, by_slot.get(account.slot, []), ledger.rules.short_sales)
+        _check_account(account, by_slot.get(account.slot, no_orders), ledger.rules.short_sales)
     unwatched = {account.slot for account in ledger.customers if account.owes()} - {a.slot for a in ledger.debtors}
     _require(not unwatched, f"slots {sorted(unwatched)} owe the bank, and escape its margin review")
 
 
 def _check_account(account: Account, orders: list[Order], short_sales: bool) -> None:
-    cash, lots = 0, [0] * len(account.lots)
+    cash, known = 0, len(orders) == len(account.resting)
     for order in orders:
-        if order.side == BUY:
-            cash += order.lots * order.reserved_per_lot
-        else:
-            lots[order.asset] += order.lots
-    if (cash, lots, {order.id for order in orders}) != (
-        account.reserved_cash,
-        account.reserved_lots,
-        {*account.resting},
-    ):
-        raise ConservationError(f"the reservations of slot {account.slot} differ from its resting orders")
-    if not short_sales and min(account.lots) < 0:
-        raise ConservationError(f"slot {account.slot} is short, and short sales are off")
+        known = known and order.id in account.resting
+        cash += order.lots * order.reserved_per_lot if order.side == BUY else 0
+    for asset in range(len(account.lots)):
+        offered = sum(order.lots for order in orders if order.side != BUY and order.asset == asset)
+        if not known or cash != account.reserved_cash or offered != account.reserved_lots[asset]:
+            raise ConservationError(f"the reservations of slot {account.slot} differ from its resting orders")
+        if not short_sales and account.lots[asset] < 0:
+            raise ConservationError(f"slot {account.slot} is short, and short sales are off")
     if account.frozen and (account.cash or any(account.lots) or orders):
         raise ConservationError(f"slot {account.slot} is bankrupt, and still holds cash, lots or orders")
 

@@ -4,11 +4,22 @@ Every trader banks with one bank: positive cash is a deposit and negative cash i
 borrowed shares. Money enters only through `reserves`, and lots only through `supply`.
 """
 
+from mypy_extensions import i64, mypyc_attr
+
 from marketsim.exchange import events
 from marketsim.exchange.events import EventLog
 from marketsim.exchange.orders import BANK, BILLION, BUY, OUTSIDE_SELLER, Order, Rules, signed
 
 
+def _interest(cash: int, rate_ppb: int) -> int:
+    """Rounded down. In two parts, each product fits a machine integer, which is many times quicker."""
+    if cash >= 1 << 61 or rate_ppb > BILLION:
+        return cash * rate_ppb // BILLION
+    amount, rate = i64(cash), i64(rate_ppb)
+    return amount // BILLION * rate + amount % BILLION * rate // BILLION
+
+
+@mypyc_attr(acyclic=True)
 class Account:
     def __init__(self, slot: int, assets: int) -> None:
         self.slot = slot
@@ -117,7 +128,7 @@ class Ledger:
         paid = 0
         for account in self.customers:
             if account.cash > 0:
-                interest = account.cash * deposit_ppb // BILLION
+                interest = _interest(account.cash, deposit_ppb)
                 account.cash += interest
                 paid += interest
         self.reserves += paid

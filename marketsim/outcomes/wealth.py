@@ -7,12 +7,12 @@ from marketsim.outcomes.series import Floats, Outcomes
 
 
 def wealth_outcomes(agents: pd.DataFrame) -> Outcomes:
-    policy, excess = agents["policy"].to_numpy(), excess_returns(agents)
-    by_policy = {f"excess_return_{name}": float(excess[policy == name].mean()) for name in sorted(set(policy))}
+    (policy, names), excess = agents["policy"].array.factorize(), excess_returns(agents)
+    by_policy = {f"excess_return_{name}": float(excess[policy == code].mean()) for code, name in enumerate(names)}
     replaced = agents["replaced_type"].notna().to_numpy()
     return {
         "gini": gini(agents["final_wealth"].to_numpy()),
-        **by_policy,
+        **dict(sorted(by_policy.items())),
         "excess_return_replaced": float(excess[replaced].mean()) if replaced.any() else None,
     }
 

@@ -1,11 +1,15 @@
 """The trading floor: wakes traders, shows them the market, and carries their orders to the exchange."""
 
 import math
+from collections.abc import Callable
 from typing import Any, Final
+
+from mypy_extensions import mypyc_attr
 
 from marketsim.economy.news import Economy
 from marketsim.economy.signals import PrivateSignal
 from marketsim.exchange.engine import Exchange
+from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
 from marketsim.traders.intents import Intent
 from marketsim.traders.observation import Observation, PublicRecord
@@ -16,21 +20,37 @@ TICK_COLUMNS: Final = (
 )  # fmt: skip
 
 
+class Breed:
+    """What the traders of one type share in one asset."""
+
+    def __init__(self, build: Callable[[], Any], activity: float, random: Stream) -> None:
+        self.build = build
+        self.random = random
+        self.activity = activity
+        self.waking_rate = -math.log1p(-activity) if activity < 1.0 else math.inf
+
+
+@mypyc_attr(acyclic=True)
 class Seat:
     """One slot's place in the market for one asset."""
 
-    def __init__(
-        self, slot: int, asset: int, trader: Any, activity: float, latency_ticks: int, signal: PrivateSignal
-    ) -> None:
-        self.slot = slot
+    def __init__(self, slot: Slot, asset: int, breed: Breed, signal: PrivateSignal) -> None:
+        self.slot = slot.number
         self.asset = asset
-        self.trader = trader
-        self.random: Stream = trader.random
-        self.activity = activity
-        self.waking_rate = -math.log1p(-activity) if activity < 1.0 else math.inf
-        self.latency_ticks = latency_ticks
+        self.breed = breed
+        self.latency_ticks = slot.latency_ticks
         self.signal = signal
         self.away_until = 0
+        self._drawn = slot
+        self._trader: Any = None
+
+    @property
+    def trader(self) -> Any:
+        """Made when it is first needed: in a large population, many never wake."""
+        if self._trader is None:
+            trader = self._trader = self.breed.build()
+            trader.random, trader.style, trader.endowment_lots = self.breed.random, self._drawn.style, self._drawn.lots
+        return self._trader
 
 
 class Floor:
@@ -45,13 +65,19 @@ class Floor:
         self._calendar: list[list[Seat]] = [[] for _ in range(ticks)]
         self._waking = [Stream(seed, f"waking {venue.asset}") for venue in exchange.venues]
 
+    def schedule_all(self, seats: list[list[Seat]], apart_from: set[int]) -> None:
+        for slot, of_slot in enumerate(seats):
+            if not (apart_from and slot in apart_from):
+                for seat in of_slot:
+                    self.schedule(seat, -1)
+
     def schedule(self, seat: Seat, after_tick: int) -> None:
         """Books the seat's next turn. The wait is geometric, so an idle trader costs nothing."""
-        if seat.activity <= 0.0:
+        if seat.breed.activity <= 0.0:
             return
         wait = 0.0
-        if seat.activity < 1.0:
-            wait = self._waking[seat.asset].at(seat.slot, after_tick).exponential() / seat.waking_rate
+        if seat.breed.activity < 1.0:
+            wait = self._waking[seat.asset].at(seat.slot, after_tick).exponential() / seat.breed.waking_rate
         if wait < float(len(self._calendar) - after_tick - 1):
             self._calendar[after_tick + 1 + int(wait)].append(seat)
 
@@ -84,7 +110,7 @@ class Floor:
                 continue
             self.schedule(seat, tick)
             if tick >= seat.away_until:
-                seat.random.at(seat.slot, tick)
+                seat.breed.random.at(seat.slot, tick)
                 intents = seat.trader.decide(self.observe(seat))
                 if not isinstance(intents, list):
                     raise TypeError(f"{type(seat.trader).__name__}.decide must return a list of intents")

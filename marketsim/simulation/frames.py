@@ -1,6 +1,6 @@
 """A finished simulation as tables, in currency. docs/files.md explains each column."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ from marketsim.config.contradictions import CASH_PER_STEP
 from marketsim.exchange import events
 from marketsim.exchange.orders import BILLION
 from marketsim.llm.trader import Role
+from marketsim.simulation import standings
 from marketsim.simulation.decision_log import decision_frame
 from marketsim.simulation.floor import TICK_COLUMNS
-from marketsim.simulation.opening import initial_cash, initial_price, period_rates_ppb
+from marketsim.simulation.opening import initial_price, period_rates_ppb
 from marketsim.simulation.run import Simulation
 from marketsim.simulation.tables import Frames
 
@@ -39,7 +40,7 @@ def event_frame(packed: bytes) -> pd.DataFrame:
     return pd.DataFrame({"seq": np.arange(len(kind)), **columns}, copy=False)
 
 
-def _unpack(numbers: NDArray[np.int64], names: tuple[str, ...]) -> dict[str, Any]:
+def _unpack(numbers: NDArray[Any], names: tuple[str, ...]) -> dict[str, Any]:
     return dict(zip(names, numbers.reshape(-1, len(names)).T.copy(), strict=True))
 
 
@@ -86,47 +87,49 @@ def _holding(simulation: Simulation, dividends: NDArray[np.float64], cash_units:
 
 
 def _agents(simulation: Simulation, dividends: NDArray[np.float64]) -> pd.DataFrame:
-    config, slots, replaced = simulation.config, simulation.slots, simulation.replaced
-    market, ledger, providers = config.market, simulation.exchange.ledger, config.providers
-    accounts = ledger.accounts[: len(slots)]
+    config, roles, market = simulation.config, simulation.replaced, simulation.config.market
+    types, providers = list(config.population.types), config.providers
     cash_units, price = CASH_PER_STEP / market.price_step, initial_price(market)
+    codes = {name: code for code, name in enumerate(types)}
+    packed = standings.standings(simulation.slots, simulation.seats, simulation.exchange.ledger, codes, price, market.price_step)
+    raw = _unpack(np.frombuffer(packed, "<f8"), standings.COLUMNS)
+    whole = {name: raw[name].astype(np.int64) for name in ("type", "latency", "lots", "final_lots", "orders", "volume")}
+    rank = np.full(len(simulation.slots), len(roles))  # Among the replaced slots; one past the last for the others.
+    rank[list(roles)] = np.arange(len(roles))
+    replaced = rank < len(roles)
 
-    def labels(values: list[str | None]) -> Any:
-        return pd.array(pa.array(values, pa.large_string()), dtype="str")
+    def labels(names: Sequence[str | None], chosen: NDArray[np.int64]) -> Any:
+        return pd.array(pa.array(names, pa.large_string()).take(chosen), dtype="str")
 
     def of_replaced(label: Callable[[Role], str | None], otherwise: str | None = None) -> Any:
-        return labels([label(replaced[slot.number]) if slot.number in replaced else otherwise for slot in slots])
+        return labels([*map(label, roles.values()), otherwise], rank)
 
-    def money(amounts: list[int]) -> NDArray[np.float64]:
-        return np.array(amounts, np.float64) / cash_units
-
-    lots = np.array([slot.lots for slot in slots])
-    cash = money([initial_cash(slot, price, market.price_step) for slot in slots]) * market.assets
+    lots, cash = whole["lots"], raw["cash"] / cash_units * market.assets
     cash_growth, lot_proceeds = _holding(simulation, dividends, cash_units)
     return pd.DataFrame(
         {
-            "slot": np.arange(len(slots)),
-            "policy": labels([config.llm.policy if slot.number in replaced else slot.type for slot in slots]),
-            "replaced_type": labels([slot.type if slot.number in replaced else None for slot in slots]),
-            "stratum": labels([slot.type for slot in slots]),
+            "slot": np.arange(len(rank)),
+            "policy": labels([*types, config.llm.policy], np.where(replaced, len(types), whole["type"])),
+            "replaced_type": labels([*types, None], np.where(replaced, whole["type"], len(types))),
+            "stratum": labels(types, whole["type"]),
             "cohort": of_replaced(lambda role: role.cohort or "replaced", "classical"),
             "provider": of_replaced(lambda role: providers[role.cohort].name if providers else None),
             "model": of_replaced(lambda role: providers[role.cohort].model if providers else None),
             "prompt_id": of_replaced(lambda role: role.persona),
-            "latency": np.array([seats[0].latency_ticks for seats in simulation.seats]),
-            "signal_error_bp": np.array([slot.signal_error_bp for slot in slots]),
-            "leverage_cap": np.array([slot.leverage for slot in slots]),
+            "latency": whole["latency"],
+            "signal_error_bp": raw["signal_error_bp"],
+            "leverage_cap": raw["leverage_cap"],
             "initial_lots": lots * market.assets,
-            "final_lots": np.array([sum(account.lots) for account in accounts]),
-            "final_cash": money([account.cash for account in accounts]),
+            "final_lots": whole["final_lots"],
+            "final_cash": raw["final_cash"] / cash_units,
             "initial_wealth": cash + lots * market.assets * price * market.price_step,
-            "final_wealth": money([ledger.equity(account) for account in accounts]),
+            "final_wealth": raw["final_wealth"] / cash_units,
             "holding_wealth": cash * cash_growth + lots * lot_proceeds,
-            "fees": money([account.fees for account in accounts]),
-            "dividends": money([account.dividends for account in accounts]),
-            "orders": np.array([account.orders_sent for account in accounts]),
-            "volume": np.array([account.volume for account in accounts]),
-            "frozen": np.array([account.frozen for account in accounts]),
+            "fees": raw["fees"] / cash_units,
+            "dividends": raw["dividends"] / cash_units,
+            "orders": whole["orders"],
+            "volume": whole["volume"],
+            "frozen": raw["frozen"] > 0,
         },
         copy=False,
     )

@@ -6,8 +6,8 @@ from marketsim.config.run import RunConfig
 from marketsim.economy.signals import PrivateSignal
 from marketsim.exchange.engine import Exchange
 from marketsim.exchange.orders import BANK, BILLION, MILLION, Rules
-from marketsim.simulation.floor import Seat
-from marketsim.simulation.population import Slot
+from marketsim.simulation.floor import Breed, Seat
+from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
 from marketsim.traders.loading import trader_factory
 
@@ -38,10 +38,12 @@ def open_exchange(market: Market, slots: list[Slot], seed: int) -> Exchange:
     price = initial_price(market)
     exchange = Exchange(rules, len(slots), [price] * market.assets, seed)
     ledger = exchange.ledger
+    assets: int = market.assets
+    price_step: float = market.price_step
     for slot in slots:
-        ledger.accounts[slot.number].leverage_percent = round(slot.leverage * 100)
-        for asset in range(market.assets):
-            ledger.endow(slot.number, initial_cash(slot, price, market.price_step), slot.lots, asset)
+        ledger.accounts[slot.number].leverage_percent = int(slot.leverage * 100 + 0.5)
+        for asset in range(assets):
+            ledger.endow(slot.number, initial_cash(slot, price, price_step), slot.lots, asset)
     ledger.endow(BANK, round(2 * ledger.reserves * market.credit.bank_equity), 0)
     return exchange
 
@@ -57,14 +59,16 @@ def period_rates_ppb(market: Market) -> tuple[int, int, int]:
 def build_seats(config: RunConfig, slots: list[Slot], seed: int) -> list[list[Seat]]:
     """By slot, then by asset."""
     population = config.population
+    persistence_ticks: int = population.signal_persistence_ticks
     factories = {name: trader_factory(kind) for name, kind in population.types.items()}
     seats: list[list[Seat]] = [[] for _ in slots]
     for asset in range(config.market.assets):
         choices, errors = Stream(seed, f"choices {asset}"), Stream(seed, f"signals {asset}")
+        breeds = {
+            name: Breed(factories[name], kind.activity * population.activity, choices)
+            for name, kind in population.types.items()
+        }
         for slot in slots:
-            trader = factories[slot.type]()
-            trader.random, trader.style, trader.endowment_lots = choices, slot.style, slot.lots
-            signal = PrivateSignal(errors, slot.number, slot.signal_error_bp, population.signal_persistence_ticks)
-            activity = population.types[slot.type].activity * population.activity
-            seats[slot.number].append(Seat(slot.number, asset, trader, activity, slot.latency_ticks, signal))
+            signal = PrivateSignal(errors, slot.number, slot.signal_error_bp, persistence_ticks)
+            seats[slot.number].append(Seat(slot, asset, breeds[slot.type], signal))
     return seats

@@ -9,7 +9,8 @@ from marketsim.exchange.audit import check_identities
 from marketsim.llm.messages import Answer, Request
 from marketsim.simulation.floor import Floor
 from marketsim.simulation.opening import build_seats, open_exchange, period_rates_ppb
-from marketsim.simulation.population import draw_slots, replacements
+from marketsim.simulation.replacement import replacements
+from marketsim.simulation.slots import draw_slots
 from marketsim.simulation.rounds import Asking, Rounds
 from marketsim.simulation.shocks import ShockSchedule
 
@@ -29,13 +30,8 @@ class Simulation:
         self.seats = build_seats(config, self.slots, seed)
         self.final_payments: list[int] = []  # For each lot of each asset that had a lifetime, in the ledger's units.
 
-        classical = [slot for slot in self.slots if slot.number not in self.replaced]
-        for slot in classical:
-            for seat in self.seats[slot.number]:
-                self.floor.schedule(seat, -1)
-        self._shocks = ShockSchedule(
-            config, self.floor, self.slots, {s.number: self.seats[s.number] for s in classical}, seed
-        )
+        self.floor.schedule_all(self.seats, apart_from=set(self.replaced))
+        self._shocks = ShockSchedule(config, self.floor, self.slots, self.seats, self.replaced, seed)
         self._rounds = Rounds(config, seed, self.floor, self.seats, self.replaced)
         self.decisions = self._rounds.decisions
         self._ticks = self._run()

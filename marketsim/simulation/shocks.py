@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import get_args
 
 from marketsim.config.run import RunConfig
@@ -12,7 +12,7 @@ from marketsim.exchange.orders import MARKET, MILLION, OUTSIDE_SELLER, SELL, Ord
 from marketsim.extensions import function
 from marketsim.simulation.floor import Floor, Seat
 from marketsim.simulation.levers import Levers, withdraw
-from marketsim.simulation.population import Slot
+from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
 
 KINDS: tuple[str, ...] = get_args(Shock.model_fields["kind"].annotation)
@@ -20,14 +20,15 @@ KINDS: tuple[str, ...] = get_args(Shock.model_fields["kind"].annotation)
 
 class ShockSchedule:
     def __init__(
-        self, config: RunConfig, floor: Floor, slots: list[Slot], classical: dict[int, list[Seat]], seed: int
+        self, config: RunConfig, floor: Floor, slots: list[Slot], seats: list[list[Seat]], replaced: Container[int], seed: int
     ) -> None:
         self._config = config
         self._shocks = config.shocks
         self._floor = floor
         self._exchange = floor.exchange
         self._slots = slots
-        self._classical = classical
+        self._seats = seats
+        self._replaced = replaced
         self._seed = seed
         self._random = Stream(seed, "shocks")
         self._custom = {index: self._bound(shock) for index, shock in enumerate(config.shocks) if shock.target}
@@ -49,8 +50,9 @@ class ShockSchedule:
 
     def _seats_by_type(self, asset: int) -> dict[str, list[Seat]]:
         by_type: dict[str, list[Seat]] = {name: [] for name in self._config.population.types}
-        for number, seats in self._classical.items():
-            by_type[self._slots[number].type].append(seats[asset])
+        for slot, seats in zip(self._slots, self._seats, strict=True):
+            if slot.number not in self._replaced:
+                by_type[slot.type].append(seats[asset])
         return by_type
 
     def _bound(self, shock: Shock) -> Callable[[], object]:
@@ -70,8 +72,8 @@ class ShockSchedule:
     def _set_caps(self, tick: int) -> None:
         credit = math.prod(1 - s.size for s in self._shocks if s.kind == "margin" and s.tick <= tick < s.end)
         for slot in self._slots:
-            self._exchange.ledger.accounts[slot.number].leverage_percent = round(
-                100 + 100 * (slot.leverage - 1) * credit
+            self._exchange.ledger.accounts[slot.number].leverage_percent = int(
+                100 + 100 * (slot.leverage - 1) * credit + 0.5
             )
 
     def _sell(self, shock: Shock, tick: int) -> None:

@@ -1,7 +1,5 @@
 import math
 
-from mypy_extensions import mypyc_attr
-
 from marketsim.config.fields import NonNegative, PositiveCount
 from marketsim.exchange.orders import BUY, SELL
 from marketsim.traders.base import Trader
@@ -9,7 +7,6 @@ from marketsim.traders.intents import Intent, limit
 from marketsim.traders.observation import Observation
 
 
-@mypyc_attr(native_class=False)
 class Contrarian(Trader):
     """Bets that the midpoint returns to its moving average."""
 

@@ -1,5 +1,3 @@
-from mypy_extensions import mypyc_attr
-
 from marketsim.config.fields import Fraction, NonNegative, PositiveCount
 from marketsim.exchange.orders import BUY, SELL
 from marketsim.traders.base import Trader
@@ -7,7 +5,6 @@ from marketsim.traders.intents import Intent, cancel, limit
 from marketsim.traders.observation import Observation
 
 
-@mypyc_attr(native_class=False)
 class Fundamentalist(Trader):
     """Trades towards its estimate of value, in proportion to the mispricing."""
 

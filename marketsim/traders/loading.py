@@ -2,15 +2,15 @@
 
 import copy
 import functools
+import importlib
 import inspect
-import runpy
 import typing
 from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel, create_model
 
-from marketsim.compiled import PACKAGE
+from marketsim.compiled import COMPILED, COPIED, COPIES
 from marketsim.config.fields import Section
 from marketsim.config.population import TraderType
 from marketsim.errors import InputError
@@ -30,7 +30,7 @@ def parameter_schema(cls: type[Trader]) -> type[BaseModel]:
     """The class's public annotated attributes, as a model that validates a design's values for them."""
     fields: dict[str, Any] = {
         name: (hint, getattr(cls, name, ...))
-        for name, hint in _declared(cls).items()
+        for name, hint in typing.get_type_hints(cls, include_extras=True).items()
         if not name.startswith("_")
         and name not in Trader.__annotations__
         and typing.get_origin(hint) is not typing.ClassVar
@@ -38,31 +38,16 @@ def parameter_schema(cls: type[Trader]) -> type[BaseModel]:
     return create_model(cls.__name__, __base__=Section, **fields)
 
 
-def _declared(cls: type[Trader]) -> dict[str, Any]:
-    """Compiling reduces an annotation to its bare type, so the built-in traders' are read from their source."""
-    hints: dict[str, Any] = {}
-    for base in reversed(cls.__mro__):
-        declaring = base
-        if base.__module__.startswith("marketsim.traders.") and base is not Trader:
-            declaring = _source_module(base.__module__.rpartition(".")[2])[base.__name__]
-        own = inspect.get_annotations(declaring)
-        hints |= {name: hint for name, hint in typing.get_type_hints(declaring, include_extras=True).items() if name in own}
-    return hints
-
-
-@functools.cache
-def _source_module(name: str) -> dict[str, Any]:
-    return runpy.run_path(str(PACKAGE / "traders" / f"{name}.py"), run_name=f"marketsim.traders.{name}_source")
-
-
 def trader_factory(kind: TraderType) -> Callable[[], Trader]:
     cls = trader_class(kind.target)
-    parameters = dict(parameter_schema(cls).model_validate(kind.parameters))
-    mutable = any(isinstance(value, list | dict | set) for value in parameters.values())
+    parameters = list(parameter_schema(cls).model_validate(kind.parameters))
+    if COMPILED and f"{cls.__module__.removeprefix('marketsim.').replace('.', '/')}.py" in COPIED:
+        cls = getattr(importlib.import_module(COPIES), cls.__name__)
+    mutable = any(isinstance(value, list | dict | set) for _, value in parameters)
 
     def build() -> Trader:
         trader = cls()
-        for name, value in (copy.deepcopy(parameters) if mutable else parameters).items():
+        for name, value in copy.deepcopy(parameters) if mutable else parameters:
             setattr(trader, name, value)
         return trader
 

@@ -1,7 +1,5 @@
 import math
 
-from mypy_extensions import mypyc_attr
-
 from marketsim.config.fields import BasisPoints, Fraction, NonNegative, PositiveCount
 from marketsim.exchange.orders import BUY, SELL
 from marketsim.traders.base import Trader
@@ -9,7 +7,6 @@ from marketsim.traders.intents import Intent, cancel, limit
 from marketsim.traders.observation import Observation
 
 
-@mypyc_attr(native_class=False)
 class MarketMaker(Trader):
     """Quotes both sides of the last trade, leaning against its inventory and wider when the market is volatile."""
 
@@ -21,16 +18,8 @@ class MarketMaker(Trader):
     skew_bp_per_lot: NonNegative = 0.2
     ttl_ticks: PositiveCount = 10
 
-    _volatility_bp = 0.0
-    _last_tick = 0
-
     def decide(self, market: Observation) -> list[Intent]:
-        volatility_bp = self._volatility_bp
-        for move in market.returns(market.tick - self._last_tick):
-            volatility_bp += self.volatility_weight * (abs(move) * 1e4 - volatility_bp)
-        self._volatility_bp, self._last_tick = volatility_bp, market.tick
-
-        widening_bp = min(self.volatility_multiple * volatility_bp, self.max_widening_bp)
+        widening_bp = min(self.volatility_multiple * market.volatility_bp(self.volatility_weight), self.max_widening_bp)
         half_spread_bp = self.style * (self.base_half_spread_bp + widening_bp)
         skew_bp = self.skew_bp_per_lot * (market.lots - self.endowment_lots)
         intents = [cancel()]

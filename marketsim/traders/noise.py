@@ -1,7 +1,5 @@
 import math
 
-from mypy_extensions import mypyc_attr
-
 from marketsim.config.fields import BasisPoints, Fraction, NonNegative, Positive, PositiveCount
 from marketsim.exchange.orders import BUY, SELL
 from marketsim.traders.base import Trader
@@ -9,7 +7,6 @@ from marketsim.traders.intents import Intent, limit, market_order
 from marketsim.traders.observation import Observation
 
 
-@mypyc_attr(native_class=False)
 class Noise(Trader):
     """Picks a side and a size at random, and either takes the market's price or waits behind the midpoint."""
 

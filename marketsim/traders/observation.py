@@ -36,6 +36,16 @@ class PublicRecord:
         self.mid = self.last_price
         self.mids = [self.mid]
         self.log_index = [0.0]  # The running sum of returns.
+        self._volatilities: dict[float, tuple[int, float]] = {}
+
+    def volatility_bp(self, weight: float) -> float:
+        """Traders with the same weight share the work."""
+        seen, average = self._volatilities.get(weight, (1, 0.0))
+        if seen < len(self.log_index):
+            for at in range(seen, len(self.log_index)):
+                average += weight * (abs(self.log_index[at] - self.log_index[at - 1]) * 1e4 - average)
+            self._volatilities[weight] = len(self.log_index), average
+        return average
 
     def close_tick(self, quote: Quote, dividend: float) -> None:
         self.quote = quote
@@ -115,6 +125,9 @@ class Observation:
     def returns(self, ticks: int) -> list[float]:
         index = self._public.log_index
         return [index[at] - index[at - 1] for at in range(max(len(index) - ticks, 1), len(index))]
+
+    def volatility_bp(self, weight: float) -> float:
+        return self._public.volatility_bp(weight)
 
     def past_return(self, ticks: int) -> float:
         index = self._public.log_index

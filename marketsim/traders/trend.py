@@ -1,5 +1,3 @@
-from mypy_extensions import mypyc_attr
-
 from marketsim.config.fields import NonNegative, PositiveCount
 from marketsim.exchange.orders import BUY, SELL
 from marketsim.traders.base import Trader
@@ -7,7 +5,6 @@ from marketsim.traders.intents import Intent, market_order
 from marketsim.traders.observation import Observation
 
 
-@mypyc_attr(native_class=False)
 class Trend(Trader):
     """Buys after a rise and sells after a fall."""
 
@@ -24,7 +21,6 @@ class Trend(Trader):
         return [market_order(side, lots)] if lots else []
 
 
-@mypyc_attr(native_class=False)
 class Leveraged(Trend):
     """Follows longer trends with larger orders. Its slot's leverage cap is what lets it borrow."""
 

@@ -9,7 +9,7 @@ from marketsim.config.run import RunConfig
 from marketsim.exchange.venue import Quote
 from marketsim.llm.briefing import HISTORY_SPACING_TICKS
 from marketsim.simulation.opening import open_exchange
-from marketsim.simulation.population import Slot
+from marketsim.simulation.slots import Slot
 from marketsim.traders.observation import Observation, PublicRecord
 
 TREND_TICKS = 20
@@ -43,7 +43,7 @@ def observations(config: RunConfig, snapshot: Snapshot) -> list[Observation]:
     by_asset = [snapshot, *[CALM] * (market.assets - 1)]
     mids = [max(round(value / (1 + one.mispricing) / step), 2) for one in by_asset]
 
-    ledger = open_exchange(market, [Slot(0, "", 1.0, 0, 0, 0.0, 1.0, 0.0)], 0).ledger
+    ledger = open_exchange(market, [Slot(0)], 0).ledger
     wealth_lots = WEALTH_IN_ORDERS * config.llm.max_lots
     seen = []
     for asset, (one, mid) in enumerate(zip(by_asset, mids, strict=True)):
