@@ -9,6 +9,7 @@ import pandas as pd
 from marketsim.config.messages import validated
 from marketsim.config.study import Config, Hypothesis
 from marketsim.errors import InputError, nearest
+from marketsim.experiments.collector import seldom_collecting
 from marketsim.experiments.finishing import finish
 from marketsim.experiments.in_process import run_here
 from marketsim.store.runs import Run
@@ -35,8 +36,9 @@ def simulate(config: Config, seed: SupportsIndex, cell: str | None = None) -> Ru
         raise InputError(f"cell is {cell!r}, which is not one of {config.study}; {nearest(cell or '', config.cells)}")
     if not 0 <= (number := operator.index(seed)) < 2**63:
         raise InputError(f"seed is {number}; it must be from 0 to 2**63 - 1")
-    simulation = run_here(config.cells[cell].config, number, config.gateway, Workspace.find())
-    return finish(simulation, with_events=config.output.events, cell=cell)
+    settings, events = config.cells[cell].config, config.output.events
+    with seldom_collecting():
+        return finish(run_here(settings, number, config.gateway, Workspace.find()), with_events=events, cell=cell)
 
 
 def load_study(name: str) -> Study:

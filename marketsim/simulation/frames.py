@@ -91,7 +91,9 @@ def _agents(simulation: Simulation, dividends: NDArray[np.float64]) -> pd.DataFr
     types, providers = list(config.population.types), config.providers
     cash_units, price = CASH_PER_STEP / market.price_step, initial_price(market)
     codes = {name: code for code, name in enumerate(types)}
-    packed = standings.standings(simulation.slots, simulation.seats, simulation.exchange.ledger, codes, price, market.price_step)
+    packed = standings.standings(
+        simulation.slots, simulation.seats, simulation.exchange.ledger, codes, price, market.price_step
+    )
     raw = _unpack(np.frombuffer(packed, "<f8"), standings.COLUMNS)
     whole = {name: raw[name].astype(np.int64) for name in ("type", "latency", "lots", "final_lots", "orders", "volume")}
     rank = np.full(len(simulation.slots), len(roles))  # Among the replaced slots; one past the last for the others.

@@ -10,9 +10,9 @@ from marketsim.llm.messages import Answer, Request
 from marketsim.simulation.floor import Floor
 from marketsim.simulation.opening import build_seats, open_exchange, period_rates_ppb
 from marketsim.simulation.replacement import replacements
-from marketsim.simulation.slots import draw_slots
 from marketsim.simulation.rounds import Asking, Rounds
 from marketsim.simulation.shocks import ShockSchedule
+from marketsim.simulation.slots import draw_slots
 
 
 class Simulation:

@@ -20,7 +20,13 @@ KINDS: tuple[str, ...] = get_args(Shock.model_fields["kind"].annotation)
 
 class ShockSchedule:
     def __init__(
-        self, config: RunConfig, floor: Floor, slots: list[Slot], seats: list[list[Seat]], replaced: Container[int], seed: int
+        self,
+        config: RunConfig,
+        floor: Floor,
+        slots: list[Slot],
+        seats: list[list[Seat]],
+        replaced: Container[int],
+        seed: int,
     ) -> None:
         self._config = config
         self._shocks = config.shocks
