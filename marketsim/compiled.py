@@ -14,6 +14,7 @@ PACKAGE = Path(__file__).parent
 
 SOURCES = (
     "streams.py",
+    "exchange/accounts.py",
     "exchange/auction.py",
     "exchange/audit.py",
     "exchange/book.py",

@@ -111,7 +111,7 @@ class MarketEnv(gymnasium.Env[Vector, Vector]):
 
     def _info(self) -> dict[str, Any]:
         ledger = self._simulation.exchange.ledger
-        lots = tuple(ledger.accounts[self._slot].lots)
+        lots = ledger.accounts[self._slot].lots
         return {"slot": self._slot, "tick": ledger.log.tick, "wealth": self._last_wealth, "lots": lots}
 
     def _wealth(self) -> float:

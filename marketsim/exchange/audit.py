@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from marketsim.errors import ConservationError
 from marketsim.exchange.engine import Exchange
-from marketsim.exchange.ledger import Account, Ledger
+from marketsim.exchange.accounts import Account
+from marketsim.exchange.ledger import Ledger
 from marketsim.exchange.orders import BUY, Order
 
 
@@ -48,7 +49,7 @@ class BankSheet(NamedTuple):
 def snapshot(exchange: Exchange) -> Snapshot:
     ledger = exchange.ledger
     balances = sorted(
-        Balance(a.slot, a.cash, tuple(a.lots), a.reserved_cash, tuple(a.reserved_lots), a.frozen)
+        Balance(a.slot, a.cash, a.lots, a.reserved_cash, a.reserved_lots, a.frozen)
         for a in ledger.accounts
     )
     orders = tuple(RestingOrder(o.asset, o.side, o.price, o.id, o.slot, o.lots) for o in _resting(exchange))
@@ -78,7 +79,7 @@ def check_identities(exchange: Exchange) -> None:
         f"the bank's sheet does not balance: {sheet}",
     )
     for venue in exchange.venues:
-        lots, supply = sum(account.lots[venue.asset] for account in ledger.accounts), ledger.supply[venue.asset]
+        lots, supply = sum(account.position(venue.asset) for account in ledger.accounts), ledger.supply[venue.asset]
         _require(lots == supply, f"lots of asset {venue.asset} sum to {lots}, but the supply is {supply}")
         crossed = bool(venue.asks.levels) and venue.bids.reaches(venue.asks.best)
         _require(not crossed or ledger.rules.auction_every_ticks > 0, f"the book of asset {venue.asset} is crossed")
@@ -90,21 +91,21 @@ def check_identities(exchange: Exchange) -> None:
         by_slot.setdefault(order.slot, []).append(order)
     no_orders: list[Order] = []
     for account in ledger.accounts:
-        _check_account(account, by_slot.get(account.slot, no_orders), ledger.rules.short_sales)
+        _check_account(account, by_slot.get(account.slot, no_orders), len(exchange.venues), ledger.rules.short_sales)
     unwatched = {account.slot for account in ledger.customers if account.owes()} - {a.slot for a in ledger.debtors}
     _require(not unwatched, f"slots {sorted(unwatched)} owe the bank, and escape its margin review")
 
 
-def _check_account(account: Account, orders: list[Order], short_sales: bool) -> None:
+def _check_account(account: Account, orders: list[Order], assets: int, short_sales: bool) -> None:
     cash, known = 0, len(orders) == len(account.resting)
     for order in orders:
         known = known and order.id in account.resting
         cash += order.lots * order.reserved_per_lot if order.side == BUY else 0
-    for asset in range(len(account.lots)):
+    for asset in range(assets):
         offered = sum(order.lots for order in orders if order.side != BUY and order.asset == asset)
-        if not known or cash != account.reserved_cash or offered != account.reserved_lots[asset]:
+        if not known or cash != account.reserved_cash or offered != account.offered(asset):
             raise ConservationError(f"the reservations of slot {account.slot} differ from its resting orders")
-        if not short_sales and account.lots[asset] < 0:
+        if not short_sales and account.position(asset) < 0:
             raise ConservationError(f"slot {account.slot} is short, and short sales are off")
     if account.frozen and (account.cash or any(account.lots) or orders):
         raise ConservationError(f"slot {account.slot} is bankrupt, and still holds cash, lots or orders")

@@ -4,9 +4,10 @@ Every trader banks with one bank: positive cash is a deposit and negative cash i
 borrowed shares. Money enters only through `reserves`, and lots only through `supply`.
 """
 
-from mypy_extensions import i64, mypyc_attr
+from mypy_extensions import i64
 
 from marketsim.exchange import events
+from marketsim.exchange.accounts import Account, Holdings
 from marketsim.exchange.events import EventLog
 from marketsim.exchange.orders import BANK, BILLION, BUY, OUTSIDE_SELLER, Order, Rules, signed
 
@@ -19,34 +20,14 @@ def _interest(cash: int, rate_ppb: int) -> int:
     return amount // BILLION * rate + amount % BILLION * rate // BILLION
 
 
-@mypyc_attr(acyclic=True)
-class Account:
-    def __init__(self, slot: int, assets: int) -> None:
-        self.slot = slot
-        self.cash = 0
-        self.lots = [0] * assets
-        self.reserved_cash = 0
-        self.reserved_lots = [0] * assets
-        self.resting: dict[int, Order] = {}
-        self.leverage_percent = 100  # The cap on positions, as a percentage of equity.
-        self.frozen = False
-        self.watched = False
-        self.called_at = -1  # The tick of a margin call that is still open.
-        self.orders_sent = 0
-        self.volume = 0
-        self.fees = 0
-        self.dividends = 0
-
-    def owes(self) -> bool:
-        return self.cash < 0 or any(lots < 0 for lots in self.lots)
-
-
 class Ledger:
     def __init__(self, rules: Rules, log: EventLog, slots: int, prices: list[int]) -> None:
         self.rules = rules
         self.log = log
         # The two special accounts come last, so that their negative slot numbers index them.
-        self.accounts = [Account(slot, len(prices)) for slot in [*range(slots), OUTSIDE_SELLER, BANK]]
+        self._holdings = Holdings(slots + 2, len(prices))
+        self.accounts = [Account(slot, slot, self._holdings) for slot in range(slots)]
+        self.accounts += [Account(OUTSIDE_SELLER, slots, self._holdings), Account(BANK, slots + 1, self._holdings)]
         self.bank = self.accounts[BANK]
         self.customers = self.accounts[:BANK]
         self.debtors: list[Account] = []  # The only accounts that a margin review has to look at.
@@ -59,8 +40,8 @@ class Ledger:
 
     def endow(self, slot: int, cash: int, lots: int, asset: int = 0) -> None:
         account = self.accounts[slot]
-        account.cash += cash
-        account.lots[asset] += lots
+        account.add_cash(cash)
+        account.add_lots(asset, lots)
         self.reserves += cash
         self.supply[asset] += lots
         self.log.record(events.ENDOW, asset, slot, lots=lots, cash=cash)
@@ -68,27 +49,27 @@ class Ledger:
     def equity(self, account: Account) -> int:
         total = account.cash
         for asset in range(len(self.marks)):
-            total += account.lots[asset] * self.marks[asset]
+            total += account.position(asset) * self.marks[asset]
         return total
 
     def exposure(self, account: Account) -> int:
         """The value of all positions, long and short alike."""
         total = 0
         for asset in range(len(self.marks)):
-            total += abs(account.lots[asset]) * self.marks[asset]
+            total += abs(account.position(asset)) * self.marks[asset]
         return total
 
     def buying_power(self, account: Account, asset: int) -> int:
         """The cash, own or borrowed, that a new order for `asset` may commit."""
         if account.leverage_percent == 100 and not self.rules.short_sales:
             return max(account.cash - account.reserved_cash, 0)
-        held = account.lots[asset] * self.marks[asset]
+        held = account.position(asset) * self.marks[asset]
         # Buying back a short is allowed however little room the cap leaves.
         power = max(self._room(account, asset) - max(held, 0), 0) + max(-held, 0)
         return max(power - account.reserved_cash, 0)
 
     def sellable_lots(self, account: Account, asset: int) -> int:
-        lots = account.lots[asset] - account.reserved_lots[asset]
+        lots = account.position(asset) - account.offered(asset)
         if self.rules.short_sales:
             lots += max(self._room(account, asset) - account.reserved_cash, 0) // self.marks[asset]
         return max(lots, 0)
@@ -98,8 +79,8 @@ class Ledger:
         room = self.equity(account) * account.leverage_percent // 100
         for other in range(len(self.marks)):
             if other != asset:
-                lots = account.lots[other]
-                room -= max(lots, account.reserved_lots[other] - lots) * self.marks[other]
+                lots = account.position(other)
+                room -= max(lots, account.offered(other) - lots) * self.marks[other]
         return room
 
     def reserve(self, order: Order, lots: int) -> None:
@@ -109,41 +90,42 @@ class Ledger:
             cash = abs(lots) * order.reserved_per_lot
             account.reserved_cash += cash if lots > 0 else -cash
         else:
-            account.reserved_lots[order.asset] = account.reserved_lots[order.asset] + lots
+            account.offer(order.asset, lots)
 
     def settle(self, order: Order, price: int, lots: int, fee: int) -> None:
         """Books one side of a trade."""
         account = self.accounts[order.slot]
-        account.cash -= signed(order.side, lots * price * self.rules.cash_per_step) + fee
-        position = account.lots[order.asset] + signed(order.side, lots)
-        account.lots[order.asset] = position
+        account.add_cash(-signed(order.side, lots * price * self.rules.cash_per_step) - fee)
+        account.add_lots(order.asset, signed(order.side, lots))
         self.exchange_cash += fee
         account.fees += fee
         account.volume += lots
-        if account.cash < 0 or position < 0:
+        if account.cash < 0 or account.position(order.asset) < 0:
             self._watch(account)
 
     def pay_interest(self, deposit_ppb: int, loan_ppb: int, borrow_fee_ppb: int) -> None:
         """Deposits earn from outside the market; loans and borrowed shares pay the bank."""
         paid = 0
-        for account in self.customers:
-            if account.cash > 0:
-                interest = _interest(account.cash, deposit_ppb)
-                account.cash += interest
+        cash = self._holdings.cash
+        for row in range(len(self.customers)):
+            if cash.get(row) > 0:
+                interest = _interest(cash.get(row), deposit_ppb)
+                cash.add(row, interest)
                 paid += interest
         self.reserves += paid
         self.log.record(events.INTEREST, cash=paid, detail=deposit_ppb)
         for account in self.debtors:
             self._charge(events.LOAN_INTEREST, account, -account.cash * loan_ppb // BILLION)
-            shorted = sum(max(-account.lots[asset], 0) * mark for asset, mark in enumerate(self.marks))
+            shorted = sum(max(-account.position(asset), 0) * mark for asset, mark in enumerate(self.marks))
             self._charge(events.BORROW_FEE, account, shorted * borrow_fee_ppb // BILLION)
 
     def pay_dividend(self, asset: int, per_lot: int) -> None:
         """Holders receive it, and short sellers pay it."""
-        for account in self.accounts:
-            amount = account.lots[asset] * per_lot
-            account.cash += amount
-            account.dividends += amount
+        holdings = self._holdings
+        for row in range(len(self.accounts)):
+            amount = holdings.lots.get(row * holdings.assets + asset) * per_lot
+            holdings.cash.add(row, amount)
+            holdings.dividends.add(row, amount)
         self.reserves += self.supply[asset] * per_lot
         self.log.record(events.DIVIDEND, asset, cash=self.supply[asset] * per_lot, detail=per_lot)
 
@@ -151,11 +133,11 @@ class Ledger:
         """The bank takes over a bankrupt account's debts and positions, and books the difference as a loss."""
         loss = -self.equity(account)
         self.bank_losses += loss
-        self.bank.cash += account.cash
-        account.cash = 0
+        self.bank.add_cash(account.cash)
+        account.add_cash(-account.cash)
         for asset in range(len(self.marks)):
-            self.bank.lots[asset] += account.lots[asset]
-            account.lots[asset] = 0
+            self.bank.add_lots(asset, account.position(asset))
+            account.add_lots(asset, -account.position(asset))
         account.frozen = True
         self.log.record(events.BANKRUPT, 0, account.slot, cash=loss)
 
@@ -171,8 +153,8 @@ class Ledger:
 
     def _charge(self, kind: int, account: Account, amount: int) -> None:
         if amount > 0:
-            account.cash -= amount
-            self.bank.cash += amount
+            account.add_cash(-amount)
+            self.bank.add_cash(amount)
             self.log.record(kind, 0, account.slot, cash=amount)
 
     def _watch(self, account: Account) -> None:

@@ -1,7 +1,8 @@
 """The bank's review of its debtors: margin calls, forced sales, bankruptcies and bail-ins."""
 
 from marketsim.exchange import events
-from marketsim.exchange.ledger import Account, Ledger
+from marketsim.exchange.accounts import Account
+from marketsim.exchange.ledger import Ledger
 from marketsim.exchange.orders import BUY, MARKET, MAX_LOTS, MILLION, SELL, Order
 from marketsim.exchange.venue import Venue
 
@@ -58,7 +59,7 @@ class MarginDesk:
         """Market orders that close `part` / `whole` of each position, rounded up."""
         orders = []
         for venue in self.venues:
-            position = account.lots[venue.asset]
+            position = account.position(venue.asset)
             if position and not venue.halted:
                 lots = min(-(-abs(position) * part // whole), MAX_LOTS)
                 order = Order(MARKET, SELL if position > 0 else BUY, lots, 0, 0, venue.asset)

@@ -3,7 +3,8 @@
 from marketsim.exchange import events
 from marketsim.exchange.auction import clearing
 from marketsim.exchange.book import BookSide
-from marketsim.exchange.ledger import Account, Ledger
+from marketsim.exchange.accounts import Account
+from marketsim.exchange.ledger import Ledger
 from marketsim.exchange.orders import (
     BUY,
     CANCEL,

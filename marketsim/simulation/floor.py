@@ -1,7 +1,7 @@
 """The trading floor: wakes traders, shows them the market, and carries their orders to the exchange."""
 
+import copy
 import math
-from collections.abc import Callable
 from typing import Any, Final
 
 from mypy_extensions import mypyc_attr
@@ -12,6 +12,7 @@ from marketsim.exchange.engine import Exchange
 from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
 from marketsim.traders.intents import Intent
+from marketsim.traders.loading import Recipe
 from marketsim.traders.observation import Observation, PublicRecord
 
 TICK_COLUMNS: Final = (
@@ -23,11 +24,20 @@ TICK_COLUMNS: Final = (
 class Breed:
     """What the traders of one type share in one asset."""
 
-    def __init__(self, build: Callable[[], Any], activity: float, random: Stream) -> None:
-        self.build = build
+    def __init__(self, recipe: Recipe, activity: float, random: Stream) -> None:
+        self._build = recipe.build
+        self._parameters = recipe.parameters
+        self._mutable = any(isinstance(value, (list, dict, set)) for _, value in recipe.parameters)
         self.random = random
         self.activity = activity
         self.waking_rate = -math.log1p(-activity) if activity < 1.0 else math.inf
+
+    def trader(self, slot: Slot) -> Any:
+        trader = self._build()
+        for name, value in copy.deepcopy(self._parameters) if self._mutable else self._parameters:
+            setattr(trader, name, value)
+        trader.random, trader.style, trader.endowment_lots = self.random, slot.style, slot.lots
+        return trader
 
 
 @mypyc_attr(acyclic=True)
@@ -48,8 +58,7 @@ class Seat:
     def trader(self) -> Any:
         """Made when it is first needed: in a large population, many never wake."""
         if self._trader is None:
-            trader = self._trader = self.breed.build()
-            trader.random, trader.style, trader.endowment_lots = self.breed.random, self._drawn.style, self._drawn.lots
+            self._trader = self.breed.trader(self._drawn)
         return self._trader
 
 

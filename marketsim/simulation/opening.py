@@ -9,7 +9,7 @@ from marketsim.exchange.orders import BANK, BILLION, MILLION, Rules
 from marketsim.simulation.floor import Breed, Seat
 from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
-from marketsim.traders.loading import trader_factory
+from marketsim.traders.loading import trader_recipe
 
 
 def initial_price(market: Market) -> int:
@@ -60,12 +60,12 @@ def build_seats(config: RunConfig, slots: list[Slot], seed: int) -> list[list[Se
     """By slot, then by asset."""
     population = config.population
     persistence_ticks: int = population.signal_persistence_ticks
-    factories = {name: trader_factory(kind) for name, kind in population.types.items()}
+    recipes = {name: trader_recipe(kind) for name, kind in population.types.items()}
     seats: list[list[Seat]] = [[] for _ in slots]
     for asset in range(config.market.assets):
         choices, errors = Stream(seed, f"choices {asset}"), Stream(seed, f"signals {asset}")
         breeds = {
-            name: Breed(factories[name], kind.activity * population.activity, choices)
+            name: Breed(recipes[name], kind.activity * population.activity, choices)
             for name, kind in population.types.items()
         }
         for slot in slots:

@@ -88,7 +88,7 @@ class ShockSchedule:
         if tick == shock.tick:
             ledger.endow(OUTSIDE_SELLER, 0, round(shock.size * sum(slot.lots for slot in self._slots)), shock.asset)
         seller = ledger.accounts[OUTSIDE_SELLER]
-        if left := seller.lots[shock.asset] - seller.reserved_lots[shock.asset]:
+        if left := seller.position(shock.asset) - seller.offered(shock.asset):
             self._exchange.submit(
                 OUTSIDE_SELLER, Order(MARKET, SELL, -(-left // (shock.end - tick)), asset=shock.asset)
             )

@@ -28,7 +28,7 @@ def standings(
         write_f64_le(out, slot.leverage)
         write_f64_le(out, float(slot.lots))
         write_f64_le(out, float(initial_cash(slot, price, price_step)))
-        write_f64_le(out, float(sum(lots for lots in account.lots)))
+        write_f64_le(out, float(sum(account.position(asset) for asset in range(len(ledger.marks)))))
         write_f64_le(out, float(account.cash))
         write_f64_le(out, float(ledger.equity(account)))
         write_f64_le(out, float(account.fees))

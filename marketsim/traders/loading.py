@@ -1,12 +1,11 @@
 """From a type's `_target_` and parameters to traders."""
 
-import copy
 import functools
 import importlib
 import inspect
 import typing
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, create_model
 
@@ -38,17 +37,14 @@ def parameter_schema(cls: type[Trader]) -> type[BaseModel]:
     return create_model(cls.__name__, __base__=Section, **fields)
 
 
-def trader_factory(kind: TraderType) -> Callable[[], Trader]:
+class Recipe(NamedTuple):
+    build: Callable[[], Trader]
+    parameters: list[tuple[str, Any]]
+
+
+def trader_recipe(kind: TraderType) -> Recipe:
     cls = trader_class(kind.target)
     parameters = list(parameter_schema(cls).model_validate(kind.parameters))
     if COMPILED and f"{cls.__module__.removeprefix('marketsim.').replace('.', '/')}.py" in COPIED:
         cls = getattr(importlib.import_module(COPIES), cls.__name__)
-    mutable = any(isinstance(value, list | dict | set) for _, value in parameters)
-
-    def build() -> Trader:
-        trader = cls()
-        for name, value in copy.deepcopy(parameters) if mutable else parameters:
-            setattr(trader, name, value)
-        return trader
-
-    return build
+    return Recipe(cls, parameters)

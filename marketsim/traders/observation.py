@@ -6,7 +6,8 @@ from typing import NamedTuple
 from mypy_extensions import mypyc_attr
 
 from marketsim.economy.news import Headline
-from marketsim.exchange.ledger import Account, Ledger
+from marketsim.exchange.accounts import Account
+from marketsim.exchange.ledger import Ledger
 from marketsim.exchange.orders import BUY
 from marketsim.exchange.venue import Quote
 from marketsim.traders.intents import price_in_steps
@@ -139,7 +140,7 @@ class Observation:
 
     @property
     def lots(self) -> int:
-        return self._account.lots[self._public.asset]
+        return self._account.position(self._public.asset)
 
     @property
     def wealth(self) -> float:

@@ -17,7 +17,7 @@ def first_bidder_wins(seed, first, second):
             exchange.submit(slot, Order(LIMIT, side, 1, 100))
         exchange.close_tick()
     assert exchange.venues[0].volume == 1
-    return account(exchange, first).lots == [2]
+    return account(exchange, first).lots == (2,)
 
 
 @pytest.mark.parametrize("slots", [(0, 1), (1, 0), (0, 99), (63, 64)])

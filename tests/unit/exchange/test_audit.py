@@ -33,9 +33,9 @@ check_identities(exchange)
     [
         ("self.exchange_cash += fee", "self.exchange_cash += fee + 0", None),
         ("self.exchange_cash += fee", "pass", "cash sums to"),
-        ("account.cash -= order.side * lots", "account.cash -= lots", "cash sums to"),
-        ("[order.asset] + order.side * lots", "[order.asset] + lots", "lots of asset 0 sum to"),
-        ("account.reserved_lots[order.asset] += lots", "account.reserved_lots[order.asset] += abs(lots)", "reservat"),
+        ("-signed(order.side, lots * price * self.rules.cash_per_step)", "-lots * price", "cash sums to"),
+        ("order.asset, signed(order.side, lots)", "order.asset, lots", "lots of asset 0 sum to"),
+        ("account.offer(order.asset, lots)", "account.offer(order.asset, abs(lots))", "reservat"),
     ],
 )
 def test_a_broken_line_of_settlement_is_caught(tmp_path, line, broken, failure):
@@ -74,7 +74,7 @@ def test_a_reservation_without_an_order_is_caught():
 
 def test_a_loan_that_the_bank_does_not_watch_is_caught():
     exchange = market_with(cash=0)
-    account(exchange).cash -= 1
-    account(exchange, OTHER).cash += 1
+    account(exchange).add_cash(-1)
+    account(exchange, OTHER).add_cash(1)
     with pytest.raises(ConservationError, match="margin review"):
         check_identities(exchange)

@@ -27,7 +27,7 @@ def test_an_order_lives_for_its_ticks_from_arrival(latency):
         tick(exchange)
     assert fills(exchange, market_order(BUY, 1), slot=OTHER) == [(100, 1)]
     assert fills(exchange, market_order(BUY, 1), slot=OTHER) == []
-    assert account(exchange).reserved_lots == [0]
+    assert account(exchange).reserved_lots == (0,)
 
 
 def test_a_filled_order_does_not_expire():

@@ -39,7 +39,7 @@ def test_a_limit_order_stops_at_its_limit_and_rests():
     exchange = market_with(bids={100: [5], 98: [5]}, lots=10)
     assert fills(exchange, limit(SELL, 8, 99)) == [(100, 5)]
     assert book(exchange, SELL) == [(99, 3)]
-    assert account(exchange).reserved_lots == [3]
+    assert account(exchange).reserved_lots == (3,)
 
 
 def test_price_goes_first_and_then_time():
