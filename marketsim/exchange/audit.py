@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from marketsim.errors import ConservationError
-from marketsim.exchange.engine import Exchange
 from marketsim.exchange.accounts import Account
+from marketsim.exchange.engine import Exchange
 from marketsim.exchange.ledger import Ledger
 from marketsim.exchange.orders import BUY, Order
 
@@ -49,8 +49,7 @@ class BankSheet(NamedTuple):
 def snapshot(exchange: Exchange) -> Snapshot:
     ledger = exchange.ledger
     balances = sorted(
-        Balance(a.slot, a.cash, a.lots, a.reserved_cash, a.reserved_lots, a.frozen)
-        for a in ledger.accounts
+        Balance(a.slot, a.cash, a.lots, a.reserved_cash, a.reserved_lots, a.frozen) for a in ledger.accounts
     )
     orders = tuple(RestingOrder(o.asset, o.side, o.price, o.id, o.slot, o.lots) for o in _resting(exchange))
     return Snapshot(

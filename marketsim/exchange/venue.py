@@ -1,9 +1,9 @@
 """The market in one asset: admits orders, matches them continuously or by auction, and halts."""
 
 from marketsim.exchange import events
+from marketsim.exchange.accounts import Account
 from marketsim.exchange.auction import clearing
 from marketsim.exchange.book import BookSide
-from marketsim.exchange.accounts import Account
 from marketsim.exchange.ledger import Ledger
 from marketsim.exchange.orders import (
     BUY,

@@ -12,9 +12,11 @@ from marketsim.config.run import RunConfig
 from marketsim.exchange.orders import CANCEL, MARKET
 from marketsim.experiments.probe.snapshots import CALM, Snapshot, observations
 from marketsim.llm.decision import Decision
+from marketsim.simulation.floor import Breed
+from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
 from marketsim.traders.intents import Intent
-from marketsim.traders.loading import trader_factory
+from marketsim.traders.loading import trader_recipe
 
 UNITS = Snapshot(mispricing=0.01, trend=0.01, inventory=0.1)
 TRADERS_PER_TYPE = 20
@@ -85,12 +87,12 @@ def _without_slopes(lots: list[float]) -> str:
 
 def _mean_size(config: RunConfig, kind: TraderType, snapshot: Snapshot, number: int) -> float:
     """Over new traders of all styles, whose endowment is the calm snapshot's inventory."""
-    build, market, sizes = trader_factory(kind), observations(config, snapshot)[0], []
+    recipe, market, sizes = trader_recipe(kind), observations(config, snapshot)[0], []
     endowment = observations(config, CALM)[0].lots
     for rank in range(TRADERS_PER_TYPE):
-        trader = build()
-        trader.random = Stream(0, "probe").at(rank, number)
-        trader.style, trader.endowment_lots = 0.5 + (rank + 0.5) / TRADERS_PER_TYPE, endowment
+        slot = Slot(rank)
+        slot.style, slot.lots = 0.5 + (rank + 0.5) / TRADERS_PER_TYPE, endowment
+        trader = Breed(recipe, 1.0, Stream(0, "probe").at(rank, number)).trader(slot)
         sizes.append(_net_size(trader.decide(market), market.mid))
     return statistics.fmean(sizes)
 
