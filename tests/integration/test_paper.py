@@ -19,7 +19,7 @@ LAYOUT = re.compile(
 
 def make(folder, *arguments, status=0):
     """With this interpreter's environment, which is not installed again."""
-    command = ["make", f"VENV={sys.prefix}", "-o", f"{sys.prefix}/.installed", *arguments]
+    command = ["make", f"VENV={sys.prefix}", "INSTALLED=", *arguments]
     done = subprocess.run(
         command, cwd=folder, env=environment(MAKEFLAGS=""), capture_output=True, text=True, check=False
     )

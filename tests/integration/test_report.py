@@ -10,7 +10,6 @@ import pytest
 
 from marketsim.analysis.effects import effects_table
 from marketsim.analysis.figures import Figure
-from marketsim.analysis.figures.pdf import pdf
 from marketsim.analysis.report import write_figures, write_report, write_tables
 from marketsim.analysis.report.contents import sections
 from marketsim.analysis.report.results import MOCK_WARNING, Results
@@ -273,12 +272,6 @@ def test_a_table_that_no_longer_applies_is_removed_and_the_users_files_stay(demo
     write_tables(demo)
     assert mine.exists()
     assert not (mine.parent / "cost.tex").exists()
-
-
-def test_a_figure_is_the_same_pdf_each_time(varied):
-    figure = exhibit(varied, "hypotheses")
-    assert pdf(figure).startswith(b"%PDF")
-    assert pdf(figure) == pdf(figure)
 
 
 @pytest.mark.slow

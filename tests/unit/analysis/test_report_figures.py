@@ -42,3 +42,9 @@ def test_labels_and_the_warning_are_drawn_as_text():
     texts = {text.text for text in ElementTree.fromstring(svg(figure)).iter("text")}
     assert {"<script>", "50% & $_$", "No evidence."} <= texts
     assert pdf(figure).startswith(b"%PDF")  # As mathematics, $_$ would be a syntax error.
+
+
+def test_a_pdf_holds_no_date_so_a_rebuild_is_identical():
+    content = pdf(figure_of([1, 2]))
+    assert b"CreationDate" not in content
+    assert content == pdf(figure_of([1, 2]))
