@@ -12,7 +12,7 @@ from support.launching import environment, marketsim, study, write
 ROOT = Path(__file__).parents[2]
 # A length or a setting, which is no result: 11pt, .9\textheight, a colour, an argument.
 LAYOUT = re.compile(
-    r"^\\(documentclass|usepackage|definecolor|renewcommand|setlength|slidefigure).*|(?<!\\)%.*|#1|#2|\[[12]\]",
+    r"^\\(documentclass|usepackage|definecolor|renewcommand|setlength|slidefigure).*|(?<!\\)%.*|#\d|\[\d\]",
     re.MULTILINE,
 )
 

@@ -2,7 +2,6 @@ import csv
 import re
 import shutil
 import subprocess
-from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from marketsim.errors import InputError
 from marketsim.store.frozen_plan import Deviation
 
 from support.launching import design, marketsim, study, write
+from support.report_page import Page
 
 HOSTILE = ["<script>alert(1)</script>", "50% & $_", "=1+1"]
 OWN_CODE = f"""
@@ -29,8 +29,7 @@ OWN_CODE = f"""
             return [limit(BUY if market.private_signal > market.mid else SELL, 2, market.private_signal)]
 
     def answer(system, user, schema):
-        rationale = {HOSTILE}[len(user) % 3]
-        return json.dumps(dict(action="hold", asset=0, confidence=0.5, forecast=100.5, rationale=rationale))
+        return json.dumps(dict(action="hold", confidence=0.5, forecast=100.5, rationale={HOSTILE}[len(user) % 3]))
 
     def last_price(frames, config):
         return frames.ticks["mid"].iloc[-1]
@@ -61,29 +60,6 @@ VARIED = """
       "=1+1": {outcome: volatility_bp, weights: {silent: 1, control: -1}}
       same: {outcome: volatility_bp, weights: {scripted: 1, original: -1}, margin: 5}
 """
-
-
-class Page(HTMLParser):
-    """A report's text, whole and by the id of a section or figure, and its tags."""
-
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.parts, self._open = [], {"page": ""}, ["page"]
-        self.feed(path.read_text("utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        if tag in ("section", "figure"):
-            self._open.append(dict(attributes)["id"])
-            self.parts[self._open[-1]] = ""
-
-    def handle_endtag(self, tag):
-        if tag in ("section", "figure"):
-            self._open.pop()
-
-    def handle_data(self, data):
-        for name in self._open:
-            self.parts[name] += f"{data} "
 
 
 @pytest.fixture(scope="module")
