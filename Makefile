@@ -3,9 +3,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+PAMS := build/pams
 RUN := $(BIN)/python -m launchers.run
 
-.PHONY: demo test test-slow lint theory smoke pilot confirmatory
+.PHONY: demo test test-slow lint theory bench smoke pilot confirmatory
 
 demo: $(INSTALLED)
 	$(RUN) +design=demo
@@ -25,6 +26,10 @@ lint: $(INSTALLED)
 theory: $(INSTALLED)
 	$(BIN)/python -m marketsim.theory
 
+# About ten minutes, on an otherwise idle machine. Bourse has wheels for Python 3.11 and 3.12.
+bench: $(INSTALLED) $(PAMS)/.installed
+	$(BIN)/python -m benchmarks $(PAMS)/bin/python
+
 smoke: $(INSTALLED)
 	$(RUN) +design=smoke
 
@@ -39,3 +44,11 @@ $(INSTALLED): pyproject.toml setup.py requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable ".[dev]"
 	touch $@
+
+# PAMS needs older libraries than marketsim does.
+$(PAMS)/.installed:
+	$(PYTHON) -m venv $(PAMS)
+	$(PAMS)/bin/python -m pip install --quiet --disable-pip-version-check pams==0.3.0
+	touch $@
+
+include paper/paper.mk

@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_py import build_py
 
+compiled = runpy.run_path("marketsim/compiled.py")
 CONF_PACKAGES = [
     "marketsim_conf",
     *(f"marketsim_conf.{group}" for group in ("baseline", "design", "prompt", "provider")),
@@ -13,7 +15,6 @@ CONF_PACKAGES = [
 
 
 def core_extensions() -> list[Extension]:
-    compiled = runpy.run_path("marketsim/compiled.py")
     for folder in ("marketsim", *Path().glob("build/lib*/marketsim")):
         for stale in Path(folder).glob("_core_*"):
             stale.unlink()
@@ -43,7 +44,18 @@ def core_extensions() -> list[Extension]:
     return extensions
 
 
+class BuildWithProjectFiles(build_py):
+    def run(self) -> None:
+        super().run()
+        if not self.editable_mode:
+            folder = Path(self.build_lib, "marketsim", "_project")
+            folder.mkdir(exist_ok=True)
+            for name in compiled["PROJECT_FILES"]:
+                self.copy_file(name, str(folder / f"{name}.txt"))
+
+
 setup(
+    cmdclass={"build_py": BuildWithProjectFiles},
     packages=[*find_packages(include=["marketsim*", "launchers"]), *CONF_PACKAGES],
     package_dir={"marketsim_conf": "conf"},
     ext_modules=core_extensions() if {"bdist_wheel", "editable_wheel", "build_ext"} & set(sys.argv) else [],

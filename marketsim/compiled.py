@@ -11,6 +11,8 @@ from importlib.machinery import EXTENSION_SUFFIXES, SOURCE_SUFFIXES, FileFinder,
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
+PROJECT_FILES = ("pyproject.toml", "setup.py", "requirements.lock", "README.md")
+"""With the packages, all that it takes to build marketsim. A wheel carries them for `marketsim export`."""
 
 SOURCES = (
     "streams.py",

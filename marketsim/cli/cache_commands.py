@@ -57,8 +57,7 @@ def export(
     workspace = Workspace.find()
     if any(file.resolve().is_relative_to(kept.resolve()) for kept in (workspace.cache, workspace.spend)):
         raise InputError(f"{file} is among the cache's or the ledger's own files; export to another folder")
-    runs = [run for name in study or [] for run in Study(workspace, name).folder.runs()]
-    keys = {key for run in runs for key in run.frame("decisions", ["cache_key"])["cache_key"].dropna()}
+    keys = {key for name in study or [] for key in Study(workspace, name).cache_keys()}
     console.print(f"Wrote {count(export_entries(workspace.cache, file, keys if study else None), 'answer')} to {file}.")
 
 

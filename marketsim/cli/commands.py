@@ -21,6 +21,8 @@ for command in (
     launch_commands.show,
     study_commands.report,
     study_commands.verify,
+    study_commands.export,
+    study_commands.rebuild,
     study_commands.ui,
     study_commands.track,
     lab_commands.probe,

@@ -57,6 +57,42 @@ def verify(study: StudyName) -> None:
     console.print(f"{study}: all {count(runs, 'run')} match their digests, a new simulation and the replayer.")
 
 
+def export(
+    study: StudyName,
+    out: Annotated[Path | None, typer.Option(help="A .zip file or a folder; results/exports/ if left out.")] = None,
+) -> None:
+    """Write a study's replication package, and seal the study."""
+    from marketsim.cli.output import console, count, short
+    from marketsim.experiments.replication.export import export
+    from marketsim.store.studies import Study
+    from marketsim.store.workspace import Workspace
+
+    package = export(Study(Workspace.find(), study), out)
+    for note in package.notes:
+        console.print(note)
+    console.print(f"{short(package.path)}: {count(package.runs, 'run')} and {count(package.answers, 'cached answer')}.")
+    console.print(f"{study} is now sealed: no launch moves or changes it. The package's README.md rebuilds it.")
+
+
+def rebuild(package: Annotated[Path, typer.Argument(help="The folder of an unpacked replication package.")]) -> None:
+    """Simulate a replication package again, with no key, and compare its outcomes and effects."""
+    from marketsim.cli.launch_view import LaunchView
+    from marketsim.cli.output import console
+    from marketsim.cli.summary_view import show_summary
+    from marketsim.experiments.replication.rebuild import UnpackedPackage
+
+    unpacked = UnpackedPackage(package)
+    if not (differences := list(unpacked.damage())):
+        with LaunchView(assume_yes=False) as view:
+            summary = unpacked.rebuild(view)
+        show_summary(summary)
+        if summary.unfinished:
+            raise typer.Exit(UNFINISHED)
+        differences = list(unpacked.differences(summary.studies[0]))
+    console.print("\n".join(differences) or "\nThe rebuilt outcomes and effects are those of the package.")
+    raise typer.Exit(DIFFERS if differences else 0)
+
+
 def ui(port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 5000) -> None:
     """Serve the MLflow UI on this folder's runs, on loopback only."""
     from marketsim.experiments.tracking.ui import serve

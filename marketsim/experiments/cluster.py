@@ -25,8 +25,8 @@ def joined_cluster(address: str, workers: int | None) -> Iterator[int]:
     except Exception as error:  # Ray has no one class for a refused token, another version or a missing node.
         raise InputError(f"ray.address={address} cannot be joined from this machine: {error}") from None
     try:
-        _check_nodes([node for node in ray.nodes() if node["Alive"]])
-        yield workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)  # type: ignore[no-untyped-call]
+        _check_nodes([node for node in ray.nodes() if node["Alive"]])  # type: ignore[no-untyped-call]
+        yield workers or max(int(ray.cluster_resources().get("CPU", 0)), 1)
     finally:
         ray.shutdown()
 

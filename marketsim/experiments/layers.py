@@ -85,8 +85,8 @@ class Layers:
         return "command line" if given else self.source
 
     def _stack(self, baseline: Tree, values: list[Override]) -> Tree:
-        tree: Tree = merged(self._composer.defaults, baseline)
-        tree = merged(tree, self._written) | {group: self._groups[group] for group in _OPTIONS}
+        tree: Tree = merged(merged(self._composer.defaults, baseline), self._written)
+        tree |= {group: self._groups[group] for group in _OPTIONS}
         for override in values:
             tree = merged(tree, {override.key: override.value})
         return tree

@@ -4,6 +4,7 @@ import multiprocessing
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,8 +64,16 @@ def require_reproduced(workspace: Workspace, name: str, jobs: list[Job], say: Ca
     ]
     say(f"Replaying {len(old)} runs of {name}, to check that the installed code still reproduces them.")
     for run, config in old:
-        if difference := _digest_difference(run) or _rerun_difference(run, config, workspace, audit=False):
+        if difference := digest_difference(run) or _rerun_difference(run, config, workspace, audit=False):
             raise InputError(f"{name}/{run.name} is not reproduced: {difference}")
+
+
+def version_that_made(manifest: dict[str, Any]) -> str:
+    commit = f" at commit {manifest['git_revision']}" if manifest["git_revision"] else ""
+    return (
+        f"the version that made it: marketsim {manifest['packages']['marketsim']}{commit}, with the code fingerprint "
+        f"{manifest['code_fingerprint']} (an export of the study holds its source)"
+    )
 
 
 def first_difference(saved: pd.DataFrame, fresh: pd.DataFrame, tolerance: float = 0.0) -> str | None:
@@ -91,7 +100,7 @@ def _checked(workspace: Workspace, code: UserCode, work: tuple[RunFolder, RunCon
     if config is None:
         return "its cell is not in design.json"
     code.install()
-    damage = _digest_difference(run)
+    damage = digest_difference(run)
     try:
         difference = _rerun_difference(run, config, workspace, audit=True)
     except Exception as error:  # Damaged files raise whatever their readers do.
@@ -99,7 +108,7 @@ def _checked(workspace: Workspace, code: UserCode, work: tuple[RunFolder, RunCon
     return "; ".join(filter(None, (damage, difference))) or None
 
 
-def _digest_difference(run: RunFolder) -> str | None:
+def digest_difference(run: RunFolder) -> str | None:
     if (manifest := run.whole_manifest()) is None:
         return "a file is missing or cut off"
     for name, expected in manifest["files"].items():
@@ -114,12 +123,7 @@ def _rerun_difference(run: RunFolder, config: RunConfig, workspace: Workspace, *
         return "its settings or its seed are not those of its folder"
     difference = _frames_difference(saved, config, workspace, audit=audit)
     if difference and saved.manifest["code_fingerprint"] != code_fingerprint(config):
-        revision = saved.manifest["git_revision"]
-        return (
-            f"{difference}; the code has changed since, so install the version that made it: marketsim "
-            f"{saved.manifest['packages']['marketsim']}{f' at commit {revision}' if revision else ''}, "
-            f"code fingerprint {saved.manifest['code_fingerprint']} (an export of the study holds its source)"
-        )
+        return f"{difference}; the code has changed since, so install {version_that_made(saved.manifest)}"
     return difference
 
 

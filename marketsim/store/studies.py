@@ -125,6 +125,12 @@ class Study:
         """Sentences that a reader of the results must see."""
         return list(self.folder.state().get("flags", []))
 
+    def cache_keys(self) -> set[str]:
+        """Of the stored answers that its runs used."""
+        return {
+            key for run in self.folder.runs() for key in run.frame("decisions", ["cache_key"])["cache_key"].dropna()
+        }
+
     def run(self, cell: str, seed: int) -> Run:
         if cell not in self.design["cells"]:
             raise InputError(f"{self.name} has no cell {cell}; {nearest(cell, self.design['cells'])}")

@@ -1,0 +1,137 @@
+"""What each column of a study's tables means. The export's data dictionary and docs/outcomes.md are made from it."""
+
+import re
+
+OUTCOMES: dict[str, dict[str, str]] = {
+    "Returns": {
+        "volatility_bp": "Sample standard deviation of a tick's return, in basis points.",
+        "acf1": "Autocorrelation of returns at lag 1.",
+        "vr5": "Variance of overlapping 5-tick returns, over 5 times that of a tick's.",
+        "excess_kurtosis": "Fourth standardised moment of returns, less 3.",
+        "abs_acf_sum10": "Sum of the autocorrelations of absolute returns at lags 1 to 10.",
+    },
+    "Liquidity": {
+        "quoted_spread_bp": "Mean of (ask - bid) / mid over two-sided ticks, in basis points.",
+        "effective_spread_bp": (
+            "Lot-weighted mean of 2 q (price - m) / m in basis points, where q is the aggressor's sign and m the "
+            "midpoint before its order arrived. Auctions are left out."
+        ),
+        "depth5_lots": "Mean lots in the five best occupied levels of both sides, outside halts.",
+        "impact_bp_per_100": "OLS slope of a tick's return, in basis points, on its net aggressor lots / 100.",
+        "one_sided_share": "Share of ticks outside halts with an empty side of the book.",
+        "volume": "Lots traded.",
+    },
+    "Efficiency": {
+        "tracking_error": "Mean of abs(mid / value - 1).",
+        "rad": "Mean over periods of abs(P - V), over mean V. P is a period's volume-weighted price, V its mean value.",
+        "rd": "RAD with the sign kept: positive when the asset is overpriced.",
+    },
+    "Fragility": {
+        "bubbles": "Episodes with the midpoint more than 5% above value for 10 ticks or more.",
+        "bubbles_<n>pct": "Bubbles with the threshold at 3% or 8% above value.",
+        "crashes": (
+            "Episodes in which mid / value falls 10% within 20 ticks. A jump in value that the price lags also counts."
+        ),
+        "crashes_<n>pct": "Crashes with the threshold at a fall of 7% or 15%.",
+        "max_drawdown": "Largest fall of the midpoint from an earlier peak, as a fraction.",
+        "halts": "Trading halts that began.",
+        "margin_calls": "Margin calls that were made.",
+        "bankruptcies": "Accounts that the bank seized.",
+    },
+    "First shock": {
+        "pass_through": (
+            "For a value shock or a rumour: ln(mid / value without the shock), less its mean over the 50 ticks before, "
+            "over ln(1 + size), as a mean over the shock's duration. 0 is ignored and 1 is fully priced."
+        ),
+        "peak_pass_through": "The maximum of the pass-through over the shock's duration.",
+        "residual_pass_through": "The mean pass-through over the 50 ticks after the shock's end.",
+        "recovery_ticks": (
+            "Ticks from the shock's end, or from a jump in value, to the first of 10 two-sided ticks in a row within "
+            "1% of value. If that never comes, the ticks that remain."
+        ),
+        "recovered": "1 if the price recovered, else 0.",
+    },
+    "Wealth, over the whole run": {
+        "gini": "Gini coefficient of final wealth.",
+        "excess_return_replaced": "Mean return of the replaced slots, less that of holding their endowment.",
+        "excess_return_<policy>": "Mean excess return over holding, for the slots of one type or policy.",
+        "twin_excess_return": (
+            "Mean excess return of the replaced slots, less that of the same slots and seed in the cell's control. "
+            "It needs two runs, so it is in outcomes.parquet and MLflow but not in outcomes.json."
+        ),
+    },
+    "Replaced traders": {
+        "herding": (
+            "Mean, over batches with n >= 2 orders of which b buy, of ((b - np)^2 - np(1 - p)) / (n(n - 1)), where p "
+            "is the run's share of buys. It measures correlated trading, not imitation; its benchmark is value_rule."
+        ),
+        "llm_valid_rate": "Share of a model's answers that were valid, over the whole run.",
+        "llm_malformed_rate": "Share of answers that held no decision in the required form.",
+        "llm_refused_rate": "Share of answers that the model refused.",
+        "llm_truncated_rate": "Share of answers that the output cap cut off.",
+        "llm_infeasible_rate": "Share of answers that asked for an order that the trader could not place.",
+        "llm_hold_rate": "Share of answers that were valid and chose to hold.",
+        "llm_budget_halt_rate": "Share of all decisions that a cap in llm.* stopped. They are not answers.",
+        "llm_calls": "Answers, whether bought now or stored.",
+        "llm_<kind>_tokens": "Tokens of those answers: input (fresh), cached_input, cache_write, output and reasoning.",
+        "llm_cost_usd": "What those answers cost when they were bought.",
+        "llm_billed_usd": "What this run itself paid. Bookkeeping: it differs in a replay, and has no effects.",
+        "llm_cached_hits": "Answers that came from the cache. Bookkeeping too.",
+    },
+    "Forecasts, with llm.forecast": {
+        "forecast_error": "Mean of abs(forecast / realised - 1), realised being the midpoint at the next decision.",
+        "forecast_error_naive": "The error of a forecast of no change.",
+        "forecast_dispersion": "Mean over batches of the standard deviation of forecast / mid.",
+        "forecast_agreement": "Share of orders whose side agrees with the forecast's direction.",
+    },
+    "Cohorts, with llm.cohorts": {
+        "cohort_<name>_<outcome>": "One cohort's excess_return, volume, valid_rate, hold_rate, herding or cost_usd.",
+    },
+    "Counts, over the whole run": {
+        "orders": "Orders that traders sent, not counting cancellations.",
+        "trades": "Fills.",
+        "no_trades": "1 if some asset had no trade after the warm-up, else 0.",
+    },
+}
+
+LABELS = {
+    "cell": "The cell's name.",
+    "seed": "The seed, which pairs runs across cells.",
+    "llm_share": "Share of the slots that are replaced.",
+    "llm_policy": "Who replaces them: llm, or a matched control.",
+    "llm_memory": "Past decisions that a model is shown.",
+    "provider": "Who answered; mock is a seeded rule and no evidence about LLMs.",
+    "model": "The model that was asked for.",
+    "prompt": "The prompt's name.",
+    "mechanism": "continuous or auction.",
+    "shock": "The kind of the first shock.",
+    "shock_size": "The size of the first shock.",
+}
+
+EFFECTS = {
+    "hypothesis": "The hypothesis's name; null for an exploratory contrast.",
+    "status": "confirmatory, interim, replication, unplanned or exploratory.",
+    "kind": "effect of replacement, effect of LLM decisions, main effect, or null.",
+    "cell": "The cells with positive weights, or a factor's value.",
+    "versus": "The cells with negative weights, or the factor's first value.",
+    "outcome": "What is measured.",
+    "pairs": "Seeds that have the outcome in every one of those cells.",
+    "estimate": "Mean over those seeds of the weighted sum.",
+    "ci_low": "Lower end of its t interval, at the confidence 1 - alpha and not adjusted.",
+    "ci_high": "Upper end of that interval.",
+    "p": "Two-sided sign-flip p, or that of the equivalence test.",
+    "p_adjusted": "By Holm within a family of hypotheses; by Benjamini-Hochberg over all exploratory rows.",
+    "p_smallest": "The smallest sign-flip p that this many pairs allow.",
+    "rejected": "Whether the row is confirmatory and p_adjusted is at most alpha.",
+    "test": "sign-flip or equivalence.",
+    "margin": "The margin of an equivalence test.",
+    "missing_seeds": "Seeds that were dropped, for a missing run or a null outcome.",
+    "flags": "Reasons for caution: the mock provider, validity under 90%, pairs lost to null outcomes.",
+}
+
+
+def meaning(column: str) -> str | None:
+    """Of a built-in column of outcomes.parquet."""
+    known = LABELS | {name: text for group in OUTCOMES.values() for name, text in group.items()}
+    patterns = (text for name, text in known.items() if re.fullmatch(re.sub(r"<\w+>", r"\\w+", name), column))
+    return known.get(column) or next(patterns, None)

@@ -1,0 +1,3 @@
+"""The replication package: writing one, and rebuilding a study from one."""
+
+FORMAT_VERSION = 1

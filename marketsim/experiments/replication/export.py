@@ -1,0 +1,124 @@
+"""Writes a study's replication package, and seals the study."""
+
+import hashlib
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Template
+
+from marketsim.config.providers import LibraryProvider
+from marketsim.errors import InputError
+from marketsim.experiments.identity import cell_identity
+from marketsim.experiments.replication import FORMAT_VERSION
+from marketsim.experiments.replication.data_files import data_files
+from marketsim.experiments.replication.source import installed_versions, source_files
+from marketsim.experiments.user_code import UserCode
+from marketsim.experiments.verification import digest_difference, version_that_made
+from marketsim.gateway.publishing import export_entries
+from marketsim.outcomes import outcomes_version
+from marketsim.store.files import PARTIAL, json_bytes, write_whole
+from marketsim.store.libraries import library_path, load_library
+from marketsim.store.runs import RunFolder, file_digest
+from marketsim.store.studies import SEAL, Study
+
+_STUDY_FILES = ("design.json", "plan.json", "state.json", "outcomes.parquet", "effects.parquet", "report.html")
+_RUN_FILES = ("manifest.json", "config.yaml", "outcomes.json")
+
+
+@dataclass(frozen=True)
+class Package:
+    path: Path
+    runs: int
+    answers: int
+    notes: list[str]
+
+
+def export(study: Study, out: Path | None = None) -> Package:
+    workspace = study.folder.workspace
+    path = out or workspace.results / "exports" / f"{study.name}.zip"
+    path = path / f"{study.name}.zip" if path.suffix != ".zip" else path
+    with workspace.study_lock(study.name):
+        runs = study.folder.runs()
+        made_by = _require_current(study, runs)
+        notes = [*study.flags, *(deviation.change for deviation in study.plan.deviations)]
+        if (study.effects["status"] == "interim").any():
+            notes.append("The planned seeds are not complete, so the hypotheses are interim and decide nothing.")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as scratch:
+                cache, partial = Path(scratch, "cache.jsonl"), Path(scratch, "package.zip")
+                package = Package(path, len(runs), export_entries(workspace.cache, cache, study.cache_keys()), notes)
+                _write_zip(partial, {**dict(_contents(study, runs, package, made_by)), "cache.jsonl": cache})
+                partial.replace(path)
+        except OSError as error:
+            raise InputError(f"{path} cannot be written ({error.strerror})") from None
+        with path.open("rb") as file:
+            seal = {"exported_at": _now(), "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+        write_whole(study.path / SEAL, json_bytes({"format_version": FORMAT_VERSION, **seal}))
+    return package
+
+
+def _require_current(study: Study, runs: list[RunFolder]) -> dict[str, Any]:
+    """The package holds the installed source, so that must be what made the runs. Returns a run's manifest."""
+    listed = set(study.outcomes[["cell", "seed"]].itertuples(index=False, name=None))
+    if not runs or listed != {(run.cell, run.seed) for run in runs} or "stamp" not in study.folder.state():
+        raise InputError(f"the tables of {study.name} do not cover its runs; launch it again, and then export it")
+    UserCode.of([study.config], shared_disk=False).install()
+    cells = {
+        name: (cell_identity(cell.config), outcomes_version(cell.config)) for name, cell in study.config.cells.items()
+    }
+    for run in runs:
+        if damage := digest_difference(run):
+            raise InputError(f"{study.name}/{run.name}: {damage}; remove its folder and launch the study again")
+        manifest = run.manifest()
+        if (manifest["identity"], manifest["outcomes_version"]) != cells[run.cell]:
+            raise InputError(
+                f"{study.name}/{run.name} was made by other code than is installed. Launch the study again, which "
+                f"replays it from the cache, or export it with {version_that_made(manifest)}"
+            )
+    return manifest
+
+
+def _contents(
+    study: Study, runs: list[RunFolder], package: Package, manifest: dict[str, Any]
+) -> Iterator[tuple[str, Path | bytes]]:
+    cells, source = [cell.config for cell in study.config.cells.values()], source_files()
+    data = sorted({(file.path, file.sha256) for cell in cells if (file := cell.market.value.file)})
+    versions = {"version": manifest["packages"]["marketsim"], "python": manifest["packages"]["python"]}
+    readme = Template((Path(__file__).parent / "templates/README.md").read_text("utf-8"), trim_blocks=True)
+    yield "README.md", readme.render(study=study, data=data, **versions, **vars(package)).encode()
+    facts = {"study": study.name, "exported_at": _now(), "git_revision": manifest["git_revision"]}
+    listed = [{"name": name, "sha256": sha256} for name, sha256 in data]
+    yield "package.json", json_bytes({"format_version": FORMAT_VERSION, **facts, "outside_data": listed})
+    yield "environment.txt", installed_versions(source["requirements.lock"].read_text()).encode()
+    yield from ((f"source/{name}", file) for name, file in source.items())
+    yield from ((f"inputs/{name}", text.encode()) for name, text in study.config.inputs.items())
+    for provider in {one for cell in cells for one in cell.providers.values() if isinstance(one, LibraryProvider)}:
+        load_library(provider, study.folder.workspace)  # Refuses one that has been built anew since.
+        yield f"inputs/library/{provider.model}.parquet", library_path(study.folder.workspace, str(provider.model))
+    yield from ((f"data/{name}", content) for name, content in data_files(study).items())
+    yield from ((f"study/{name}", study.path / name) for name in _STUDY_FILES)
+    yield from ((f"study/{run.name}/{name}", run.path / name) for run in runs for name in _RUN_FILES)
+
+
+def _write_zip(path: Path, contents: dict[str, Path | bytes]) -> None:
+    sums = []
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for name, content in sorted(contents.items()):
+            if isinstance(content, bytes):
+                archive.writestr(name, content)
+                sums.append(f"{file_digest(content)}  {name}\n")
+                continue
+            archive.write(content, name)
+            with content.open("rb") as file:
+                sums.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {name}\n")
+        archive.writestr("SHA256SUMS", "".join(sums))
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

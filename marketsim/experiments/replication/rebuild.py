@@ -1,0 +1,73 @@
+"""Simulates an unpacked replication package again, and compares the result with what it published."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from marketsim.config.study import Config
+from marketsim.errors import InputError
+from marketsim.experiments.launch import Observer, Summary, launch
+from marketsim.experiments.replication import FORMAT_VERSION
+from marketsim.experiments.verification import first_difference
+from marketsim.extensions import make_importable
+from marketsim.gateway.publishing import import_entries
+from marketsim.outcomes import BOOKKEEPING_OUTCOMES
+from marketsim.store import studies
+from marketsim.store.files import read_parquet, require_format, write_whole
+from marketsim.store.studies import Study, saved_config
+from marketsim.store.workspace import Workspace
+
+
+class UnpackedPackage:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        if not all((self.folder / name).is_file() for name in ("package.json", "SHA256SUMS")):
+            raise InputError(f"{folder} is not the folder of a replication package; unpack the zip file, and name that")
+
+    def damage(self) -> Iterator[str]:
+        for line in (self.folder / "SHA256SUMS").read_text("utf-8").splitlines():
+            expected, _, name = line.partition("  ")
+            if not (self.folder / name).is_file():
+                yield f"{name} is missing"
+                continue
+            with (self.folder / name).open("rb") as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() != expected:
+                    yield f"{name} does not have the checksum in SHA256SUMS"
+
+    def config(self) -> Config:
+        """The published study, with buying switched off."""
+        require_format(
+            json.loads((self.folder / "package.json").read_bytes())["format_version"], FORMAT_VERSION, self.folder
+        )
+        design = json.loads((self.folder / "study/design.json").read_bytes())
+        require_format(design["format_version"], studies.FORMAT_VERSION, self.folder / "study")
+        settings = design["settings"]
+        settings["gateway"]["replay_only"], settings["output"]["events"] = True, False
+        settings |= {"only": None, "seeds": sorted({seed for _, seed in self._runs()})}
+        settings |= {"name": settings["study"], "search_path": [str(self.folder / "inputs/code")]}
+        return saved_config(design)
+
+    def rebuild(self, observer: Observer) -> Summary:
+        """Into a `results/` of the package's own, whatever lies above it."""
+        config, workspace = self.config(), Workspace(self.folder)
+        make_importable(config.search_path)
+        workspace.create()
+        import_entries(workspace.cache, self.folder / "cache.jsonl")
+        if (self.folder / "inputs/library").exists():
+            shutil.copytree(self.folder / "inputs/library", workspace.results / "library", dirs_exist_ok=True)
+        write_whole(workspace.runs / config.study / "plan.json", (self.folder / "study/plan.json").read_bytes())
+        return launch([config], workspace, observer, only=self._runs())
+
+    def differences(self, rebuilt: Study) -> Iterator[str]:
+        """Another machine's sums may differ in their last digits."""
+        for name, fresh in (("outcomes", rebuilt.outcomes), ("effects", rebuilt.effects)):
+            tables = (read_parquet(self.folder / f"study/{name}.parquet"), fresh)
+            saved, fresh = (table.drop(columns=list(BOOKKEEPING_OUTCOMES), errors="ignore") for table in tables)
+            if difference := first_difference(saved, fresh, tolerance=1e-9):
+                yield f"study/{name}.parquet, {difference}"
+
+    def _runs(self) -> set[tuple[str, int]]:
+        table = read_parquet(self.folder / "study/outcomes.parquet", ["cell", "seed"])
+        return set(zip(table["cell"], table["seed"].tolist(), strict=True))
