@@ -29,19 +29,23 @@ class SeedTable:
 
     def __init__(self, outcomes: pd.DataFrame, seeds: Sequence[int]) -> None:
         self.seeds = np.array(sorted(seeds), np.int64)
-        self._runs = {str(cell): runs.set_index("seed") for cell, runs in outcomes.groupby("cell", sort=False)}
-        self._present = {cell: np.isin(self.seeds, runs.index) for cell, runs in self._runs.items()}
-        self._runs = {cell: runs.reindex(self.seeds) for cell, runs in self._runs.items()}
-        self._flags = {cell: _cell_flags(cell, runs) for cell, runs in self._runs.items()}
-        self._values: dict[tuple[str, str], Floats] = {}
+        chosen = outcomes[outcomes["seed"].isin(self.seeds)]
+        self._columns = {str(name): column for name, column in chosen.items()}
+        self._numbers: dict[str, Floats] = {}
+        self._rows = {str(cell): np.asarray(rows) for cell, rows in chosen.groupby("cell", sort=False).indices.items()}
+        places = np.searchsorted(self.seeds, chosen["seed"].to_numpy(np.int64))
+        self._places = {cell: places[rows] for cell, rows in self._rows.items()}
+        self._present = {cell: np.isin(np.arange(len(self.seeds)), found) for cell, found in self._places.items()}
+        self._flags = {cell: self._cell_flags(cell) for cell in self._rows}
 
     def values(self, cell: str, outcome: str) -> Floats:
-        if (cell, outcome) not in self._values:
-            known = cell in self._runs and outcome in self._runs[cell]
-            self._values[cell, outcome] = (
-                self._runs[cell][outcome].to_numpy(np.float64) if known else np.full(len(self.seeds), np.nan)
-            )
-        return self._values[cell, outcome]
+        """One for each seed; NaN where the run is missing or the outcome is null."""
+        values = np.full(len(self.seeds), np.nan)
+        if cell in self._rows and outcome in self._columns:
+            if outcome not in self._numbers:
+                self._numbers[outcome] = self._columns[outcome].to_numpy(np.float64)
+            values[self._places[cell]] = self._numbers[outcome][self._rows[cell]]
+        return values
 
     def has(self, cell: str, outcome: str) -> bool:
         """Tokens and costs are 0 without a model, and comparing that with a model's would find nothing new."""
@@ -59,6 +63,14 @@ class SeedTable:
         if null.any():
             flags.append(f"{null.sum()} of {present.sum()} pairs lost to null outcomes")
         return Contrast(differences[present & ~null], self.seeds[~present].tolist(), self.seeds[null].tolist(), flags)
+
+    def _cell_flags(self, cell: str) -> list[str]:
+        providers = self._columns["provider"].iloc[self._rows[cell][0]] if "provider" in self._columns else None
+        flags = [MOCK_FLAG] if "mock" in str(providers).split("+") else []
+        rates = self.values(cell, "llm_valid_rate")
+        if not np.isnan(rates).all() and (valid := np.nanmean(rates)) < MIN_VALID_RATE:
+            flags.append(f"only {valid:.1%} of the answers in {cell} are valid")
+        return flags
 
 
 def contrast_kind(cells: Sequence[Cell]) -> str | None:
@@ -84,12 +96,3 @@ def main_effects(cells: Mapping[str, Cell]) -> list[tuple[str, str, dict[str, fl
                 weights = dict.fromkeys(names, 1 / len(names)) | dict.fromkeys(members[first], -1 / len(names))
                 found.append((f"{factor}={level}", f"{factor}={first}", weights))
     return found
-
-
-def _cell_flags(cell: str, runs: pd.DataFrame) -> list[str]:
-    flags = []
-    if "provider" in runs and any("mock" in str(names).split("+") for names in runs["provider"].unique()):
-        flags.append(MOCK_FLAG)
-    if "llm_valid_rate" in runs and (valid := runs["llm_valid_rate"].mean()) < MIN_VALID_RATE:
-        flags.append(f"only {valid:.1%} of the answers in {cell} are valid")
-    return flags

@@ -71,8 +71,8 @@ def equivalence_p(differences: Floats, margin: float) -> float:
 
 def adjusted(p: Floats, method: str) -> Floats:
     """By `holm` or `fdr_bh`. A test that could not be made still counts in its family."""
+    if len(p) < 2:
+        return p
     from statsmodels.stats.multitest import multipletests
 
-    if not len(p):
-        return p
     return np.where(np.isnan(p), np.nan, multipletests(np.nan_to_num(p, nan=1.0), method=method)[1])

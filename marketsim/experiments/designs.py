@@ -24,7 +24,10 @@ _DERIVED_KEYS = ("study", "design", "overrides", "search_path", "planned_seeds",
 
 def load_studies(lines: Sequence[str], config_dir: Path | None = None, multirun: bool = False) -> list[Config]:
     composer = Composer(ConfFiles(config_dir))
-    studies = [_Design(composer, point, Workspace.find()).config() for point in parse_overrides(lines, multirun)]
+    studies, runs = [], 0
+    for point in parse_overrides(lines, multirun):
+        studies.append(_Design(composer, point, Workspace.find()).config(runs))
+        runs += len(studies[-1].cells) * len(studies[-1].seed_list)
     require_distinct([config.study for config in studies], "the sweep gives two studies")
     return studies
 
@@ -42,7 +45,7 @@ class _Design:
         self._search_path = (*map(str, folders), *([saved_code_folder(layers.parent.config)] if layers.parent else []))
         make_importable(self._search_path)
 
-    def config(self) -> Config:
+    def config(self, earlier_runs: int) -> Config:
         layers, tree = self._layers, self._layers.shared()
         for key in tree:
             if key in ("cells", "factors"):
@@ -52,7 +55,7 @@ class _Design:
         config = validated(Config, interpolated(tree, layers.source), layers.origin)
         inherited = self._inherited_cells()
         patches = cell_patches(layers.layout, layers.source, list(inherited))
-        check_size(len(inherited) + len(patches), len(config.seed_list))
+        check_size(len(inherited) + len(patches), len(config.seed_list), earlier_runs)
         cells = inherited | {name: self._cell(name, patch, [*inherited, *patches]) for name, patch in patches.items()}
         conf = {f"conf/{path}": text for path, text in self._files.users_files().items()}
         config = config.model_copy(

@@ -14,9 +14,10 @@ from marketsim.outcomes.run import always_null
 MAX_RUNS = 1_000_000
 
 
-def check_size(cells: int, seeds: int) -> None:
-    if cells * seeds > MAX_RUNS:
-        raise InputError(f"{cells:,} cells x {seeds:,} seeds is over the limit of {MAX_RUNS:,} runs")
+def check_size(cells: int, seeds: int, earlier_runs: int) -> None:
+    if earlier_runs + cells * seeds > MAX_RUNS:
+        swept = ", with the rest of the sweep," if earlier_runs else ""
+        raise InputError(f"{cells:,} cells x {seeds:,} seeds{swept} is over the limit of {MAX_RUNS:,} runs")
 
 
 def check_study(config: Config, overrides: list[Override], origin: Origin) -> None:
