@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 PAMS := build/pams
 RUN := $(BIN)/python -m launchers.run
 
-.PHONY: demo test test-slow lint theory bench smoke pilot confirmatory
+.PHONY: demo test test-slow lint docs theory bench smoke pilot confirmatory
 
 demo: $(INSTALLED)
 	$(RUN) +design=demo
@@ -22,6 +22,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/python docs/generate.py
 
 theory: $(INSTALLED)
 	$(BIN)/python -m marketsim.theory
