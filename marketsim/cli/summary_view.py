@@ -51,7 +51,8 @@ def show_summary(summary: Summary) -> None:
 def _show_means(study: Study) -> None:
     outcomes = study.outcomes
     forms = _MEANS | {name: ".4g" for cell in study.design["cells"].values() for name in cell["settings"]["outcomes"]}
-    shown = {name: form for name, form in forms.items() if outcomes[name].fillna(0).any() or name == "volatility_bp"}
+    always = {"volatility_bp", *(["llm_valid_rate"] if outcomes["llm_valid_rate"].notna().any() else [])}
+    shown = {name: form for name, form in forms.items() if outcomes[name].fillna(0).any() or name in always}
     cells = outcomes.groupby("cell", sort=False)
     means, sizes = cells[list(shown)].mean(), cells.size()
     rows = [
