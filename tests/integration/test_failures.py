@@ -1,5 +1,6 @@
 """Whatever fails, the bill stays under the ceiling, and the same command ends with the frames of a clean launch."""
 
+import re
 import signal
 import sys
 import threading
@@ -130,3 +131,9 @@ def test_a_low_output_cap_stops_the_launch_and_the_same_command_buys_no_more(fol
         assert "raise provider.max_output_tokens from 16" in marketsim(folder, "run", *arguments, status=3, **KEYS)
         assert len(server.requests) == 50
     assert not list(folder.glob("results/runs/*/*/seed*"))
+
+
+def test_a_study_too_small_to_be_stopped_shows_that_no_answer_was_valid(folder, server):
+    server.script = lambda seen: Act("Hmm.")
+    arguments = paid_design(folder, server, "seeds: 1\ncells: {control: {llm: {share: 0.04}}}\n")
+    assert re.search(r"llm_valid_rate.*\n.*\ncontrol .* 0% ", marketsim(folder, "run", *arguments, **KEYS))
