@@ -19,10 +19,10 @@ with MarketEnv(marketsim.load_config("market.ticks=300", "llm.every=5")) as env:
     for policy in (hold, follow_value):
         returns = []
         for seed in range(3):
-            observation, _ = env.reset(seed=seed)
+            observation = env.reset(seed=seed)[0]
             total, ended = 0.0, False
             while not ended:
-                observation, reward, ended, _, _ = env.step(policy(observation))
+                observation, reward, ended = env.step(policy(observation))[:3]
                 total += reward
             returns.append(total)
         print(f"{policy.__name__}: mean return {np.mean(returns):+.2%}")

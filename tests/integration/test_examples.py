@@ -59,6 +59,7 @@ def test_the_gym_script_runs(capsys):
     assert held != traded
 
 
+@pytest.mark.slow
 def test_the_notebook_stores_no_output_and_reaches_an_effect():
     matplotlib.use("agg")
     code = [

@@ -84,6 +84,7 @@ def test_final_wealth_is_what_the_trades_and_fifteen_payments_come_to(
     assert done.agents["holding_wealth"].tolist() == pytest.approx(idle_cash + idle_lots * redemption, abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", [*ROBUSTNESS, *LABORATORIES])
 def test_a_design_is_affordable_matched_and_could_reject_with_two_seeds_lost(design):
     config = marketsim.load_config(f"+design={design}")
