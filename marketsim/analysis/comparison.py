@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from marketsim.analysis.figures.shapes import STYLES
+from marketsim.config.providers import names_mock
 from marketsim.data.lobster import Pair
 from marketsim.data.lobster_reader import DEPTH_LEVELS, SILENCE_S, sample_book
 from marketsim.data.prices import position, read_prices
@@ -130,7 +131,7 @@ class CellFacts:
 
 def cell_facts(facts: FileFacts, study: Study) -> list[CellFacts]:
     cells = [
-        CellFacts(str(name), bool((runs["provider"] == "mock").any()), runs.reindex(columns=list(facts.outcomes)))
+        CellFacts(str(name), names_mock(runs["provider"].iloc[0]), runs.reindex(columns=list(facts.outcomes)))
         for name, runs in study.outcomes.groupby("cell", sort=False)
     ]
     if not cells:

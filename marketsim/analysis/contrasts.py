@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from marketsim.config.providers import names_mock
 from marketsim.config.study import Cell
 from marketsim.outcomes.decisions import TOTALS
 from marketsim.outcomes.series import Floats
@@ -66,7 +67,7 @@ class SeedTable:
 
     def _cell_flags(self, cell: str) -> list[str]:
         providers = self._columns["provider"].iloc[self._rows[cell][0]] if "provider" in self._columns else None
-        flags = [MOCK_FLAG] if "mock" in str(providers).split("+") else []
+        flags = [MOCK_FLAG] if names_mock(providers) else []
         rates = self.values(cell, "llm_valid_rate")
         if not np.isnan(rates).all() and (valid := np.nanmean(rates)) < MIN_VALID_RATE:
             flags.append(f"only {valid:.1%} of the answers in {cell} are valid")

@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from marketsim.config.fields import FolderName
-from marketsim.config.providers import LibraryProvider, MockProvider, answer_settings
+from marketsim.config.providers import MOCK_PREFIX, LibraryProvider, MockProvider, answer_settings
 from marketsim.config.run import RunConfig
 from marketsim.errors import InputError, nearest
 from marketsim.hashing import digest
@@ -20,7 +20,6 @@ from marketsim.store.libraries import library_path, save_library
 from marketsim.store.studies import Study
 
 FOLDS = 5
-MOCK_PREFIX = "mock_"
 _ASKED = {"every", "max_lots", "hide", "history", "memory", "note_chars", "feed_posts", "forecast"}
 
 

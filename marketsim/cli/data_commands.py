@@ -133,5 +133,5 @@ def lobster(
     console.print(f"To measure it as the run is: marketsim compare FILE --interval 1 --skip {market['warmup']}")
     if run.ticks["dividend"].any():
         console.print("The format has no dividends, so its returns differ from the run's in the ticks that pay one.")
-    if run.manifest["labels"]["provider"] == "mock":
+    if "mock" in run.manifest["providers"]:
         console.print(MOCK_WARNING)

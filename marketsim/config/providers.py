@@ -1,5 +1,6 @@
 """Who answers the LLM traders' requests."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, HttpUrl, model_validator
@@ -15,6 +16,8 @@ from marketsim.config.fields import (
     Text,
     Whole,
 )
+
+MOCK_PREFIX = "mock_"  # Of a library that holds the mock's decisions.
 
 Price = Annotated[NonNegative, Field(le=10**6)]
 
@@ -124,3 +127,17 @@ def answer_settings(provider: Provider) -> dict[str, Any]:
 
 def is_paid(provider: Provider) -> bool:
     return isinstance(provider, PricedProvider) and bool(provider.prices.input or provider.prices.output)
+
+
+def provider_names(providers: Iterable[Provider]) -> list[str]:
+    """A library that was built from the mock's decisions counts as the mock too."""
+    names: set[str] = set()
+    for provider in providers:
+        of_mock = isinstance(provider, LibraryProvider) and str(provider.model).startswith(MOCK_PREFIX)
+        names |= {provider.name, "mock"} if of_mock else {provider.name}
+    return sorted(names)
+
+
+def names_mock(label: object) -> bool:
+    """Of a run's `provider` label, which joins those names with +."""
+    return "mock" in str(label).split("+")

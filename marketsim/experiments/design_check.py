@@ -8,6 +8,7 @@ import pandas as pd
 from marketsim.analysis import power
 from marketsim.analysis.contrasts import SeedTable
 from marketsim.analysis.statistics import smallest_p
+from marketsim.config.providers import provider_names
 from marketsim.config.study import Config, Hypothesis
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.estimate import estimate
@@ -114,7 +115,9 @@ def _spread(table: SeedTable, name: str, hypothesis: Hypothesis, pilot: str | No
 def _pilot_outcomes(config: Config, pilot: Study) -> pd.DataFrame:
     """A mock pilot's spread says nothing about a model's."""
     for name in {cell for one in config.hypotheses.values() for cell in one.weights} & pilot.config.cells.keys():
-        tried, planned = ({p.name for p in run.cells[name].config.providers.values()} for run in (pilot.config, config))
+        tried, planned = (
+            set(provider_names(run.cells[name].config.providers.values())) for run in (pilot.config, config)
+        )
         if "mock" in tried - planned:
             raise InputError(f"the pilot {pilot.name} ran with the mock provider, which is no evidence about a model")
     return pilot.outcomes

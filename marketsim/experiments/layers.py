@@ -114,16 +114,23 @@ class Layers:
         complete = {}
         for name, cohort in cohorts.items():
             own = cohort.get("provider", {})
-            provider = self._choose("provider", tree["provider"], {} if self._is_replaced(own) else own)
+            typed = self.origin(f"llm.cohorts.{name}.provider") == "command line"
+            replaced = self._is_replaced(own, from_command_line=typed)
+            provider = self._choose("provider", tree["provider"], {} if replaced else own)
             complete[name] = cohort | {"provider": provider}
         return tree | {"llm": tree["llm"] | {"cohorts": complete}}
 
-    def _is_replaced(self, own_provider: Any) -> bool:
+    def _is_replaced(self, own_provider: Any, *, from_command_line: bool = False) -> bool:
         """provider= on the command line reaches every cell and cohort, so that provider=mock never spends."""
-        if "provider" not in self._choices:
+        if (chosen := self._choices.get("provider")) is None:
             return False
-        own = self._choose("provider", self._designed["provider"], own_provider)
-        replaced = bool(own.get("name") != self._choices["provider"])
+        meant_for = self._choose("provider", self._designed["provider"], own_provider)["name"]
+        if isinstance(own_provider, dict) and not {"name", "_target_"} & own_provider.keys():
+            # Settings that name no provider are the design's provider's, unless it has no such settings.
+            foreign = from_command_line or not own_provider.keys() <= self._designed["provider"].keys()
+            if foreign and own_provider.keys() <= self._groups["provider"].keys():
+                meant_for = chosen
+        replaced = bool(own_provider) and meant_for != chosen
         if replaced:
             self._changed_groups.add("provider")
         return replaced

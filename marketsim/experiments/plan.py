@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
+from marketsim.config.providers import provider_names
 from marketsim.config.study import Config
 from marketsim.errors import InputError
 from marketsim.experiments.identity import cell_identity
@@ -77,7 +78,7 @@ def _plan_study(config: Config, workspace: Workspace, only: set[tuple[str, int]]
     folder = StudyFolder(workspace, config.study)
     plan = StudyPlan(config, folder, {name: cell_identity(cell.config) for name, cell in config.cells.items()})
     cells, seeds = config.chosen_cells, set(config.seed_list)
-    providers = {provider.name for cell in config.cells.values() for provider in cell.config.providers.values()}
+    providers = set(provider_names(one for cell in config.cells.values() for one in cell.config.providers.values()))
     paid = set()
     for run in folder.runs():
         manifest = run.whole_manifest()

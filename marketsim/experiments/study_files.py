@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from marketsim.analysis.calibration import ranked_cells
+from marketsim.config.providers import names_mock
 from marketsim.config.study import Config
 from marketsim.experiments.identity import package_digest
 from marketsim.experiments.plan import Saved, StudyPlan
@@ -141,7 +142,7 @@ def _flags(plan: StudyPlan, outcomes: pd.DataFrame) -> list[str]:
         for model, names in sorted(snapshots.items())
         if len(names) > 1
     ]
-    if "mock" in snapshots:
+    if any(map(names_mock, outcomes["provider"].unique())):
         flags.append("The mock provider is a seeded rule: these figures are no evidence about LLMs.")
     if any("library" in str(names).split("+") for names in outcomes["provider"].unique()):
         flags.append("The library provider replays recorded decisions: it approximates a model, and is not one.")

@@ -12,7 +12,7 @@ from pathlib import PurePath
 from typing import Any
 
 from marketsim.compiled import COMPILED, PACKAGE
-from marketsim.config.providers import PricedProvider
+from marketsim.config.providers import PricedProvider, provider_names
 from marketsim.config.run import RunConfig
 from marketsim.hashing import digest
 from marketsim.outcomes import Outcomes, outcomes_version
@@ -44,7 +44,7 @@ def treatment_labels(config: RunConfig) -> dict[str, Any]:
         "llm_share": config.llm.share,
         "llm_policy": config.llm.policy if config.replaced_count else None,
         "llm_memory": config.llm.memory if model else None,
-        "provider": "+".join(sorted({provider.name for provider in providers})) or None,
+        "provider": "+".join(provider_names(providers)) or None,
         "model": "+".join(sorted({str(provider.model) for provider in providers})) or None,
         "prompt": config.prompt.name if model else None,
         "mechanism": config.market.mechanism,
@@ -73,7 +73,7 @@ def build_manifest(config: RunConfig, seed: int, frames: Frames, outcomes: Outco
             "orders": _share(frames.agents["orders"].to_numpy(), replaced),
             "volume": _share(frames.agents["volume"].to_numpy(), replaced),
         },
-        "providers": sorted({provider.name for provider in providers}),
+        "providers": provider_names(providers),
         "prompt_version": config.prompt.version if model else None,
         "price_assumptions": {
             str(provider.model): provider.prices.model_dump()

@@ -135,6 +135,15 @@ def test_provider_on_the_command_line_reaches_every_cell_and_cohort_and_renames_
     assert used == [("mine", ["anthropic", "openai", "mock"]), ("mine-mock", ["mock", "mock", "mock"])]
 
 
+def test_a_model_that_is_meant_for_the_command_lines_provider_is_kept():
+    text = "llm: {share: 0.2}\ncells:\n  small: {provider: {model: gpt-5.4-mini}}\n"
+    assert load(text, "provider=openai").cells["small"].config.provider.model == "gpt-5.4-mini"
+    assert load(text, "provider=mock").cells["small"].config.provider.name == "mock"
+    cohorts = "llm.cohorts={a:{share:0.5},b:{share:0.5,provider:{model:small}}}"
+    config = marketsim.load_config("+design=pilot_openai", "provider=local", "provider.model=large", cohorts)
+    assert [one.model for one in config.cells["dose_050"].config.providers.values()] == ["large", "small"]
+
+
 @pytest.mark.parametrize(
     ("overrides", "name"),
     [
