@@ -126,7 +126,8 @@ def test_a_bad_key_or_no_credit_stops_the_launch_and_makes_no_holders(folder, se
 
 def test_a_low_output_cap_stops_the_launch_and_the_same_command_buys_no_more(folder, server):
     server.script = lambda seen: Act('{"action', stop="truncated")
-    arguments = [*paid_design(folder, server, CELLS), "provider.max_output_tokens=16"]
+    cells = "seeds: 2\ncells: {control: {llm: {share: 0.25}}}\n"  # No run ends within 50 answers.
+    arguments = [*paid_design(folder, server, cells), "provider.max_output_tokens=16"]
     for _ in range(2):
         assert "raise provider.max_output_tokens from 16" in marketsim(folder, "run", *arguments, status=3, **KEYS)
         assert len(server.requests) == 50
