@@ -94,7 +94,6 @@ class SpendLedger:
         with _readable(folder):
             self._database = sqlite3.connect(folder / "ledger.db", isolation_level=None, timeout=60)
             self._database.execute("PRAGMA journal_mode = WAL")
-            self._database.execute("PRAGMA synchronous = FULL")
             if not _version(self._database):
                 self._database.executescript(_SCHEMA)
             self.spending = _spending(self._database, folder)
@@ -116,6 +115,7 @@ class SpendLedger:
     def reserve(self, call: Call, amount: int) -> int:
         """Returns the attempt's number, once the amount is on disk."""
         provider, now = call.provider, datetime.now(UTC).isoformat(timespec="milliseconds")
+        self._database.execute("PRAGMA synchronous = FULL")
         (attempt,) = self._database.execute(
             "INSERT INTO attempts (started_at, provider, model, settings, cache_key, request_bytes, reserved, charged) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
@@ -157,6 +157,8 @@ class SpendLedger:
         self._database.close()
 
     def _record(self, attempt: int, charged: int, outcome: str, *tokens: int | None) -> None:
+        """Does not wait for the disk: if a power cut undoes this, the reservation stands."""
+        self._database.execute("PRAGMA synchronous = NORMAL")
         self._database.execute(
             "UPDATE attempts SET charged = ?, outcome = ?, input_tokens = ?, output_tokens = ? WHERE id = ?",
             (charged, outcome, *tokens, attempt),
