@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import signal
 import socket
@@ -27,7 +28,10 @@ def free_port():
 @contextlib.contextmanager
 def serving(command, folder, port):
     lean = environment(MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false", MLFLOW_ENABLE_AI_GATEWAY="false")
-    server = subprocess.Popen([*command, "--port", str(port)], cwd=folder, env=lean, start_new_session=True)
+    with Path("server.log").open("w") as log:
+        server = subprocess.Popen(
+            [*command, "--port", str(port)], cwd=folder, env=lean, stdout=log, stderr=log, start_new_session=True
+        )
     try:
         for _ in range(1200):
             with socket.socket() as probe:
@@ -78,8 +82,7 @@ def test_the_ui_lists_the_runs_compares_cells_and_opens_a_manifest(demo_workspac
         page.set_default_timeout(90_000)
         expect.set_options(timeout=90_000)
         page.route(lambda address: not address.startswith((url, "blob:", "data:")), lambda route: route.abort())
-        page.goto(f"{url}/#/experiments")
-        page.get_by_role("link", name="demo").first.click()
+        page.goto(re.search(r"demo: (\S+)", (tmp_path / "server.log").read_text())[1])
         expect(page.get_by_text("40 matching runs")).to_be_visible()
         page.screenshot(path=tmp_path / "runs.png")
         for name in ("control/seed0108", "dose_050/seed0108"):
@@ -88,7 +91,7 @@ def test_the_ui_lists_the_runs_compares_cells_and_opens_a_manifest(demo_workspac
         expect(page.get_by_text("Comparing 2 Runs")).to_be_visible()
         expect(page.get_by_role("row").filter(has_text="llm_share").first).to_contain_text("0.5")
         page.screenshot(path=tmp_path / "compare.png")
-        page.get_by_role("link", name="dose_050/seed0108").or_(page.locator("a[href*='/runs/']")).first.click()
+        page.locator("a[href*='/runs/']").first.click()
         page.get_by_role("tab", name="Artifacts").click()
         page.get_by_text("manifest.json").first.click()
         expect(page.get_by_text("final_conservation_ok").first).to_be_attached()

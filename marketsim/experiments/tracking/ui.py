@@ -3,11 +3,12 @@
 import os
 import socket
 import sys
+from contextlib import closing
 from typing import NoReturn
 
 from marketsim.errors import InputError
 from marketsim.experiments.tracking.index import OFFLINE
-from marketsim.experiments.tracking.local import store_uri
+from marketsim.experiments.tracking.local import open_database, store_uri
 from marketsim.store.workspace import Workspace
 
 HOST = "127.0.0.1"
@@ -21,7 +22,14 @@ def serve(workspace: Workspace, port: int) -> NoReturn:
         socket.create_server((HOST, port)).close()
     except OSError as error:
         raise InputError(f"port {port} cannot be used ({error.strerror}); choose another with --port") from None
-    print(f"The MLflow UI will be at http://{HOST}:{port}/#/experiments in a few seconds. Ctrl-C ends it.", flush=True)
+    with closing(open_database(workspace.mlruns)) as database:
+        listed = database.execute("SELECT name, experiment_id FROM experiments WHERE lifecycle_stage = 'active'")
+        studies = sorted((name, number) for name, number in listed if name != "Default")
+    # The UI's own start page is in a mode that has no table of runs.
+    print("The MLflow UI will be up in a few seconds, and Ctrl-C ends it. Each link opens a study's runs:")
+    for name, number in studies:
+        print(f"  {name}: http://{HOST}:{port}/#/experiments/{number}/runs?workflowType=machine_learning")
+    print("If a page shows traces and no runs, switch from GenAI to Model training at its top left.", flush=True)
     options = [
         "--backend-store-uri",
         store_uri(workspace.mlruns / "mlflow.db"),
