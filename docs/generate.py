@@ -24,8 +24,9 @@ _BOUNDS = {
     "minimum": ("low", "from"), "ge": ("low", "from"), "exclusiveMinimum": ("low", "above"), "gt": ("low", "above"),
     "maximum": ("high", "to"), "le": ("high", "to"),
 }  # fmt: skip
+_MEMBERS: dict[object, str] = {dict: "NAME.", tuple: "N."}
 _KINDS = {"integer": "whole number", "string": "text", "boolean": "true, false", "array": "list", "object": "mapping"}
-_PROVIDERS = {
+_PROVIDERS: dict[str, type[BaseModel]] = {
     "openai": providers.HostedProvider,
     "anthropic": providers.HostedProvider,
     "local": providers.LocalProvider,
@@ -71,7 +72,7 @@ def _rows(model: type[BaseModel], prefix: str, defaults: dict[str, Any]) -> Iter
                 default = field.get_default(call_default_factory=True)
             yield f"`{key}`", _default(default), _values(schemas[field.alias or name]), field.description
         if len(inner) == 1 and key != "cells":
-            member = {dict: "NAME.", tuple: "N."}.get(typing.get_origin(field.annotation), "")
+            member = _MEMBERS.get(typing.get_origin(field.annotation), "")
             yield from _rows(inner[0], f"{key}.{member}", defaults)
 
 

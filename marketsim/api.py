@@ -30,13 +30,10 @@ def simulate(config: Config, seed: SupportsIndex, cell: str | None = None) -> Ru
 
     `cell` is needed when the configuration has several. Raises UnfinishedError if a call cannot be answered.
     """
-    if cell is None and len(config.chosen_cells) == 1:
-        (cell,) = config.chosen_cells
-    if cell not in config.cells:
-        raise InputError(f"cell is {cell!r}, which is not one of {config.study}; {nearest(cell or '', config.cells)}")
+    cell, settings = config.run_config(cell)
     if not 0 <= (number := operator.index(seed)) < 2**63:
         raise InputError(f"seed is {number}; it must be from 0 to 2**63 - 1")
-    settings, events = config.cells[cell].config, config.output.events
+    events = config.output.events
     with seldom_collecting():
         return finish(run_here(settings, number, config.gateway, Workspace.find()), with_events=events, cell=cell)
 
@@ -56,6 +53,8 @@ def effect(
     from marketsim.analysis.effects import single_effect
 
     hypothesis = validated(Hypothesis, {"outcome": outcome, "weights": weights, "margin": margin}, lambda _: "effect")
+    if not 0.001 <= alpha <= 0.5:
+        raise InputError(f"alpha is {alpha}; it is an error rate such as 0.05, from 0.001 to 0.5")
     for column in ("cell", "seed", outcome):
         if column not in outcomes:
             raise InputError(f"the table has no column {column}; {nearest(column, map(str, outcomes.columns))}")

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from marketsim.config.contradictions import CASH_PER_STEP, contradictions
+from marketsim.config.contradictions import contradictions
+from marketsim.config.market import CASH_PER_STEP
 from marketsim.config.run import RunConfig
 from marketsim.config.study import Config
-from marketsim.errors import InputError, nearest
+from marketsim.errors import InputError
 from marketsim.experiments.in_process import gateway_here
 from marketsim.llm.decision import HOLD, Decision
 from marketsim.llm.messages import Answer, Features, Request
@@ -121,11 +122,7 @@ class MarketEnv(gymnasium.Env[Vector, Vector]):
 
 def _with_learner(config: Config, cell: str | None) -> RunConfig:
     """The learner takes one of the LLM traders' slots; a market without any gets one replaced slot."""
-    if cell is None and len(config.chosen_cells) == 1:
-        (cell,) = config.chosen_cells
-    if cell not in config.cells:
-        raise InputError(f"cell is {cell!r}, which is not one of {config.study}; {nearest(cell or '', config.cells)}")
-    run = config.cells[cell].config
+    _, run = config.run_config(cell)
     if run.llm.policy != "llm":
         raise InputError(f"llm.policy is {run.llm.policy}; the learner takes an LLM trader's slot, so it must be llm")
     if any(cap is not None for cap in (run.llm.decision_cap, run.llm.token_cap, run.llm.usd_cap)):

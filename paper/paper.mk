@@ -1,16 +1,15 @@
 # The paper and the slides. Paths are from the repository's root, and everything built goes under results/.
 PAPER_STUDY := classical_confirmatory
-PAPER_EFFECTS := results/runs/$(PAPER_STUDY)/effects.parquet
 PAPER_SCALE := results/benchmarks/scale.csv
 
-.PHONY: figures tables paper slides replicate
+.PHONY: classical figures tables paper slides replicate
 # One launch at a time, and no benchmark beside it.
 .NOTPARALLEL:
 
-figures: $(INSTALLED) $(PAPER_EFFECTS)
+figures: classical
 	$(BIN)/python -m paper figures $(PAPER_STUDY)
 
-tables: $(INSTALLED) $(PAPER_EFFECTS) $(PAPER_SCALE)
+tables: classical $(PAPER_SCALE)
 	$(BIN)/python -m paper tables $(PAPER_STUDY)
 
 paper slides: figures tables
@@ -21,13 +20,12 @@ paper slides: figures tables
 # Needs no key and no LaTeX, and spends nothing.
 replicate: $(INSTALLED)
 	$(MAKE) test smoke
-	$(RUN) +design=classical_confirmatory
 	$(RUN) +design=stress
 	$(RUN) +design=exploratory_mock
 	$(MAKE) theory figures tables
 
-# Only this study is launched when it is missing: another might spend money.
-results/runs/classical_confirmatory/effects.parquet: | $(INSTALLED)
+# Brings this free study up to date. No other is launched, since another might spend money.
+classical: $(INSTALLED)
 	$(RUN) +design=classical_confirmatory
 
 $(PAPER_SCALE): | $(INSTALLED)

@@ -25,6 +25,7 @@ cells:
   value_control:
     llm: {share: 0.25, policy: original}
     shocks: [{kind: value, tick: 300, size: 0.1}]
+    versus: matched_original
   value:
     llm: {share: 0.25}
     shocks: [{kind: value, tick: 300, size: 0.1}]
@@ -32,6 +33,7 @@ cells:
   rumour_control:
     llm: {share: 0.25, policy: original}
     shocks: [{kind: rumour, tick: 300, size: 0.1}]
+    versus: matched_original
   rumour:
     llm: {share: 0.25}
     shocks: [{kind: rumour, tick: 300, size: 0.1}]
@@ -39,6 +41,7 @@ cells:
   liquidity_control:
     llm: {share: 0.25, policy: original}
     shocks: [{kind: liquidity, tick: 300, size: 1.0}]
+    versus: matched_original
   liquidity:
     llm: {share: 0.25}
     shocks: [{kind: liquidity, tick: 300, size: 1.0}]

@@ -15,6 +15,7 @@ cells:
   rumour_control:
     llm: {share: 0.25, policy: original}
     shocks: [{kind: rumour, tick: 300, size: 0.1}]
+    versus: matched_original
   rumour:
     llm: {share: 0.25}
     shocks: [{kind: rumour, tick: 300, size: 0.1}]

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from marketsim.analysis.contrasts import MOCK_FLAG
 from marketsim.analysis.figures.shapes import STYLES
 from marketsim.config.providers import names_mock
 from marketsim.data.lobster import Pair
@@ -25,7 +26,6 @@ from marketsim.store.files import write_whole
 from marketsim.store.studies import Study
 
 DEFAULT_INTERVAL_S = 10.0
-MOCK_WARNING = "mock provider: no evidence about LLMs"
 _AXES = {
     "volatility_bp": "sd of a return (bp)",
     "acf1": "autocorrelation at lag 1",
@@ -155,7 +155,7 @@ def save_figure(facts: FileFacts, study: Study, cells: list[CellFacts]) -> Path:
     rows, shown = len(names) // 3, cells[:_MAX_FIGURE_CELLS]
     caption = [f"{facts.path.name}: {facts.reading}.", scale_warning(facts)]
     if any(cell.mock for cell in shown):
-        caption.insert(0, f"* {MOCK_WARNING}")
+        caption.insert(0, f"* {MOCK_FLAG}")
     if len(shown) < len(cells):
         caption.append(f"The first {len(shown)} of {len(cells)} cells.")
     image = io.BytesIO()

@@ -1,13 +1,17 @@
 """Signed sums of cells, seed by seed."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from marketsim.config.llm import CADENCE
 from marketsim.config.providers import names_mock
+from marketsim.config.run import RunConfig
 from marketsim.config.study import Cell
+from marketsim.hashing import digest
 from marketsim.outcomes.decisions import TOTALS
 from marketsim.outcomes.series import Floats
 
@@ -74,13 +78,33 @@ class SeedTable:
         return flags
 
 
-def contrast_kind(cells: Sequence[Cell]) -> str | None:
-    """Against classical traders, most of a difference is the order flow that left. Only `original` holds that fixed."""
-    policies = {cell.config.llm.policy if cell.config.replaced_count else None for cell in cells}
-    shares = {cell.config.replaced_count for cell in cells}
-    if len(shares) > 1:
+def contrast_kind(weights: Mapping[str, float], cells: Mapping[str, Cell]) -> str | None:
+    """Against classical traders, most of a difference is the order flow that left. Only `original` holds that fixed.
+
+    A contrast that also compares markets or shocks is neither kind.
+    """
+    runs = {name: cells[name].config for name in weights if name in cells}
+    if len(runs) < len(weights) or not _cancels(weights, runs, _market_of):
+        return None
+    if len({run.replaced_count for run in runs.values()}) > 1:
         return REPLACEMENT
-    return LLM_DECISIONS if policies == {"llm", "original"} else None
+    policies = {run.llm.policy if run.replaced_count else None for run in runs.values()}
+    matched = _cancels(
+        weights, runs, lambda run: (_market_of(run), run.llm.model_dump(include=set(CADENCE) - {"policy"}))
+    )
+    return LLM_DECISIONS if policies == {"llm", "original"} and matched else None
+
+
+def _market_of(run: RunConfig) -> object:
+    return run.model_dump(include={"market", "population", "shocks"})
+
+
+def _cancels(weights: Mapping[str, float], runs: Mapping[str, RunConfig], part: Callable[[RunConfig], object]) -> bool:
+    """Whether the weights sum to 0 among the cells that agree in that part."""
+    totals: dict[str, float] = defaultdict(float)
+    for name, run in runs.items():
+        totals[digest(part(run))] += weights[name]
+    return all(abs(total) < 1e-9 * max(map(abs, weights.values())) for total in totals.values())
 
 
 def main_effects(cells: Mapping[str, Cell]) -> list[tuple[str, str, dict[str, float]]]:

@@ -41,7 +41,8 @@ OUTCOMES: dict[str, dict[str, str]] = {
     "First shock": {
         "pass_through": (
             "For a value shock or a rumour: ln(mid / value without the shock), less its mean over the 50 ticks before, "
-            "over ln(1 + size), as a mean over the shock's duration. 0 is ignored and 1 is fully priced."
+            "over ln(1 + size), as a mean over the shock's duration. 0 is ignored and 1 is fully priced. "
+            "This window and the next two end where the run does."
         ),
         "peak_pass_through": "The maximum of the pass-through over the shock's duration.",
         "residual_pass_through": "The mean pass-through over the 50 ticks after the shock's end.",
@@ -57,6 +58,7 @@ OUTCOMES: dict[str, dict[str, str]] = {
         "excess_return_<policy>": "Mean excess return over holding, for the slots of one type or policy.",
         "twin_excess_return": (
             "Mean excess return of the replaced slots, less that of the same slots and seed in the cell's control. "
+            "It is itself a contrast, and is tested against 0. "
             "It needs two runs, so it is in outcomes.parquet and MLflow but not in outcomes.json."
         ),
     },
@@ -103,6 +105,7 @@ LABELS = {
     "provider": "Who answered; mock is a seeded rule and no evidence about LLMs.",
     "model": "The model that was asked for.",
     "prompt": "The prompt's name.",
+    "prompt_version": "A digest of the prompt's content.",
     "mechanism": "continuous or auction.",
     "shock": "The kind of the first shock.",
     "shock_size": "The size of the first shock.",

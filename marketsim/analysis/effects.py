@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from marketsim.analysis import statistics
 from marketsim.analysis.contrasts import Contrast, SeedTable, contrast_kind, main_effects
 from marketsim.config.study import Config, Hypothesis
 from marketsim.outcomes import BOOKKEEPING_OUTCOMES, outcome_names
+from marketsim.outcomes.wealth import TWIN
 from marketsim.store.frozen_plan import FrozenPlan, same_test
 
 _TEXT = ("hypothesis", "status", "kind", "cell", "versus", "outcome", "test", "missing_seeds", "flags")
@@ -44,8 +45,9 @@ def effects_table(outcomes: pd.DataFrame, config: Config, plan: FrozenPlan) -> p
         if name not in plan.hypotheses or not same_test(one, plan.hypotheses[name])
     }
     further = sorted(set(seeds) - set(plan.seeds))
+    claims = _hypotheses(plan.hypotheses, "confirmatory" if complete else "interim", planned, config)
     families = [
-        _hypotheses(plan.hypotheses, "confirmatory" if complete else "interim", planned, config),
+        [_as_planned(claim, one, plan, config) for claim, one in zip(claims, plan.hypotheses.values(), strict=True)],
         _hypotheses(plan.hypotheses, "replication", SeedTable(outcomes, further), config) if further else [],
         _hypotheses(unplanned, "unplanned", everything, config),
     ]
@@ -68,7 +70,7 @@ def _hypotheses(hypotheses: Mapping[str, Hypothesis], status: str, table: SeedTa
         _Claim(
             name,
             status,
-            contrast_kind([config.cells[cell] for cell in one.weights if cell in config.cells]),
+            contrast_kind(one.weights, config.cells),
             *_sides(one.weights),
             one.outcome,
             table.contrast(one.outcome, one.weights),
@@ -76,6 +78,15 @@ def _hypotheses(hypotheses: Mapping[str, Hypothesis], status: str, table: SeedTa
         )
         for name, one in hypotheses.items()
     ]
+
+
+def _as_planned(claim: _Claim, hypothesis: Hypothesis, plan: FrozenPlan, config: Config) -> _Claim:
+    """On edited cells it is another hypothesis, and editing until p falls must not confirm it. Holm still counts it."""
+    present = [name for name in hypothesis.weights if name in config.cells]
+    if not (edited := [name for name in present if config.cells[name].config.hash != plan.cells[name].config_hash]):
+        return claim
+    flags = [*claim.contrast.flags, f"the settings of {', '.join(edited)} are not those of the frozen plan"]
+    return replace(claim, status="unplanned", contrast=replace(claim.contrast, flags=flags))
 
 
 def _sides(weights: Mapping[str, float]) -> tuple[str, str | None]:
@@ -90,15 +101,17 @@ def _exploratory(table: SeedTable, config: Config) -> Iterator[_Claim]:
     cells = config.cells
     names = dict.fromkeys(name for cell in cells.values() for name in outcome_names(cell.config))
     comparisons: list[tuple[str, str, dict[str, float], str | None]] = [
-        (name, cell.versus, {name: 1, cell.versus: -1}, contrast_kind([cell, cells[cell.versus]]))
+        (name, cell.versus, {name: 1, cell.versus: -1}, contrast_kind({name: 1, cell.versus: -1}, cells))
         for name, cell in cells.items()
         if cell.versus
     ]
     comparisons += [(*effect, "main effect") for effect in main_effects(cells)]
     for cell, versus, weights, kind in comparisons:
         for outcome in names:
-            if outcome not in BOOKKEEPING_OUTCOMES and all(table.has(name, outcome) for name in weights):
-                yield _Claim(None, "exploratory", kind, cell, versus, outcome, table.contrast(outcome, weights))
+            # A twin's return is already that of a cell less its control.
+            terms = {cell: 1.0} if outcome == TWIN and cell in cells else weights
+            if outcome not in BOOKKEEPING_OUTCOMES and all(table.has(name, outcome) for name in terms):
+                yield _Claim(None, "exploratory", kind, cell, versus, outcome, table.contrast(outcome, terms))
 
 
 def _tested(claims: list[_Claim], alpha: float, method: str) -> list[dict[str, object]]:

@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from marketsim.experiments.design_check import DesignCheck
 
 
-def show_budget(costs: Estimate, checks: list["DesignCheck"], as_json: bool) -> None:
+def show_budget(costs: Estimate, checks: list["DesignCheck"], notices: list[str], as_json: bool) -> None:
     if as_json:
-        print(json.dumps({**asdict(costs), "design_checks": list(map(asdict, checks))}))
+        print(json.dumps({**asdict(costs), "design_checks": list(map(asdict, checks)), "notices": notices}))
         return
     show_work(costs)
+    for notice in notices:
+        console.print(notice)
     if not costs.token_profile:
         console.print(f"There is nothing to pay for. {usd(costs.usd_remaining)} remain under the ceiling.")
     for check in checks:
@@ -64,6 +66,8 @@ def _show_sensitivities(check: "DesignCheck") -> None:
         )
     else:
         console.print(f"The sd is the 80% upper limit of the spread in {check.basis}.")
+    if check.pilot_differs_in:
+        console.print(f"The pilot differs in {', '.join(check.pilot_differs_in)}, so its spread may not carry over.")
     if any(one.sd is None for one in check.sensitivities):
         console.print("Where there is no sd, the cells did not differ or the outcome was undefined in those runs.")
     if not any(one.effect for one in check.sensitivities):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from marketsim.cli.options import AsJson
 from marketsim.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def _pair_option(text: str) -> Any:
 def compare(
     file: Annotated[Path, typer.Argument(help="A price file, or either file of a LOBSTER pair.")],
     study: Annotated[str | None, typer.Option(help="Set the file beside this study's cells, with a figure.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: AsJson = False,
     column: Annotated[str | None, _price_option("The prices' column, by name or number.")] = None,
     date_column: Annotated[str | None, _price_option("The dates' column, by name or number.")] = None,
     date_format: Annotated[str | None, _price_option("Such as %d/%m/%Y.")] = None,
@@ -34,7 +35,8 @@ def compare(
     skip: Annotated[float | None, _pair_option("Seconds to leave out at the start.")] = None,
 ) -> None:
     """Measure the stylised facts of real prices, with the code that measures a run."""
-    from marketsim.analysis.comparison import MOCK_WARNING, cell_facts, file_facts, save_figure, scale_warning
+    from marketsim.analysis.comparison import cell_facts, file_facts, save_figure, scale_warning
+    from marketsim.analysis.contrasts import MOCK_FLAG
     from marketsim.cli.output import console
     from marketsim.store.studies import Study
     from marketsim.store.workspace import Workspace
@@ -61,7 +63,7 @@ def compare(
     report: dict[str, object] = {**facts.outcomes, "returns": facts.returns, "reading": facts.reading}
     if figure:
         means = {
-            cell.name: {**cell.means, "seeds": len(cell.runs), "warning": MOCK_WARNING if cell.mock else None}
+            cell.name: {**cell.means, "seeds": len(cell.runs), "warning": MOCK_FLAG if cell.mock else None}
             for cell in cells
         }
         report |= {"cells": means, "warning": scale_warning(facts), "figure": str(figure)}
@@ -69,7 +71,7 @@ def compare(
 
 
 def _print_comparison(facts: "FileFacts", cells: "list[CellFacts]") -> None:
-    from marketsim.analysis.comparison import MOCK_WARNING
+    from marketsim.analysis.contrasts import MOCK_FLAG
     from marketsim.cli.output import console, count, print_table
 
     def number(value: float | None) -> str:
@@ -90,7 +92,7 @@ def _print_comparison(facts: "FileFacts", cells: "list[CellFacts]") -> None:
         console.print()
     console.print("A cell's figure is the mean over its seeds, or over the n in which the outcome is defined.")
     if any(cell.mock for cell in cells):
-        console.print(f"* {MOCK_WARNING}")
+        console.print(f"* {MOCK_FLAG}")
 
 
 def lobster(
@@ -102,7 +104,7 @@ def lobster(
     out: Annotated[Path | None, typer.Option(help="The folder to write to; results/lobster/ if left out.")] = None,
 ) -> None:
     """Write a run's events as a LOBSTER message and book pair, one second to a tick."""
-    from marketsim.analysis.comparison import MOCK_WARNING
+    from marketsim.analysis.contrasts import MOCK_FLAG
     from marketsim.cli.output import console
     from marketsim.data.lobster_writer import write_pair
     from marketsim.store.studies import Study
@@ -134,4 +136,4 @@ def lobster(
     if run.ticks["dividend"].any():
         console.print("The format has no dividends, so its returns differ from the run's in the ticks that pay one.")
     if "mock" in run.manifest["providers"]:
-        console.print(MOCK_WARNING)
+        console.print(MOCK_FLAG)

@@ -44,12 +44,13 @@ def budget(
     from marketsim.experiments.designs import load_studies
     from marketsim.experiments.estimate import estimate
     from marketsim.experiments.plan import make_plan
+    from marketsim.experiments.study_checks import partly_shadowed
     from marketsim.store.workspace import Workspace
 
     studies, workspace = load_studies(overrides or [], config_dir, multirun), Workspace.find()
     costs = estimate(make_plan(studies, workspace))
     checks = [check for study in studies if (check := design_check(study, workspace, pilot, effect or []))]
-    show_budget(costs, checks, as_json)
+    show_budget(costs, checks, [notice for study in studies for notice in partly_shadowed(study)], as_json)
 
 
 def show(

@@ -12,6 +12,7 @@ from marketsim.cli.output import console, count, usd
 from marketsim.experiments.estimate import Estimate
 from marketsim.experiments.jobs import Job, total_calls
 from marketsim.experiments.plan import Plan
+from marketsim.experiments.study_checks import partly_shadowed
 from marketsim.store.frozen_plan import FrozenPlan
 
 LOG_EVERY_S = 30
@@ -36,6 +37,8 @@ class LaunchView:
     def planned(self, plan: Plan, costs: Estimate) -> None:
         show_work(costs)
         for study in plan.studies:
+            for notice in partly_shadowed(study.config):
+                console.print(notice)
             if study.jobs and study.config.hypotheses:
                 from marketsim.experiments.design_check import arithmetic_check
 

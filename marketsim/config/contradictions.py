@@ -6,7 +6,7 @@ Every sentence starts with the key that it blames.
 import math
 from collections.abc import Iterator
 
-from marketsim.config.market import Market
+from marketsim.config.market import CASH_PER_STEP, Market
 from marketsim.config.providers import CalledProvider, CustomProvider
 from marketsim.config.run import RunConfig
 
@@ -15,7 +15,6 @@ MAX_DECISIONS = 2_000_000
 MAX_SEATS = 1_000_000
 MAX_TICK_ROWS = 2_000_000
 MAX_CASH_UNITS = 2**54  # The event log holds 64-bit integers, and interest must have room to compound.
-CASH_PER_STEP = 10_000
 
 
 def contradictions(config: RunConfig) -> Iterator[str]:
@@ -86,6 +85,8 @@ def _shocks(config: RunConfig) -> Iterator[str]:
             yield f"shocks.{index}.asset is {shock.asset}, but the assets are 0 to {market.assets - 1}"
         if shock.kind == "liquidity" and not any(kind.maker for kind in present):
             yield f"shocks.{index} withdraws market makers, and the population has none"
+        if shock.kind == "liquidity" and llm.replace_makers and config.replaced_count == config.population.size:
+            yield f"shocks.{index} withdraws the classical market makers, and llm.share replaces them all"
         if shock.kind == "margin" and not any(kind.leverage > 1 for kind in present):
             yield f"shocks.{index} tightens leverage caps, and no type has a leverage above 1"
         if shock.kind == "value" and market.value.lifetime:

@@ -18,6 +18,8 @@ from marketsim.config.fields import (
     Whole,
 )
 
+CASH_PER_STEP = 10_000  # The ledger's units of cash in one price step.
+
 Rate = Annotated[Number, Field(ge=0, le=0.01)]
 
 

@@ -40,9 +40,7 @@ def _sentence(details: ErrorDetails, data: Any, origin: Origin, prefix: str) -> 
     elif kind == "tuple_type":
         cause = "it must be a list, as in [a, b]"
     elif kind == "string_pattern_mismatch":
-        cause = (
-            "it must be an http or https URL" if key == "tracking.uri" else "a name here takes letters, digits and _"
-        )
+        cause = "a name here takes letters, digits and _"
     if isinstance(value, dict | list):
         return f"{key}: {cause} ({origin(key)})"
     shown = "a URL with a secret" if "no password" in cause else repr(value)[:80]

@@ -41,7 +41,9 @@ def _base_url(text: str) -> str:
     except ValueError:
         raise ValueError("it must be a URL such as http://127.0.0.1:8080/v1") from None
     if url.username or url.password or url.query:
-        raise ValueError("it is saved with every run, so it must hold no password or query; put the key in .env")
+        raise ValueError(
+            "it is saved and published, so it must hold no password or query; put a secret in the environment"
+        )
     return text.rstrip("/")
 
 

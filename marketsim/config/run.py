@@ -10,6 +10,7 @@ from marketsim.config.market import Market
 from marketsim.config.population import Population
 from marketsim.config.providers import CustomProvider, Provider, answer_settings
 from marketsim.config.shocks import Shock
+from marketsim.hashing import digest
 
 
 class RunConfig(Section):
@@ -69,6 +70,10 @@ class RunConfig(Section):
             *(shock.target for shock in self.shocks if shock.target),
             *(provider.target for provider in self.providers.values() if isinstance(provider, CustomProvider)),
         ]
+
+    @property
+    def hash(self) -> str:
+        return digest(self.result_settings())[:16]
 
     def result_settings(self) -> dict[str, Any]:
         """The settings that can change this run's results. A classical run is the same under any provider."""

@@ -18,7 +18,9 @@ from marketsim.config.fields import (
     Text,
     Whole,
 )
+from marketsim.config.providers import BaseUrl
 from marketsim.config.run import RunConfig
+from marketsim.errors import InputError, nearest
 
 MAX_SEEDS = 100_000
 Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
@@ -56,7 +58,7 @@ class RaySettings(Section):
 
 
 class Tracking(Section):
-    uri: Annotated[str, Field(pattern=r"^https?://")] | None
+    uri: BaseUrl | None
     """An MLflow server's URL; null logs to `mlruns/`."""
 
 
@@ -151,6 +153,14 @@ class Config(RunConfig):
         if isinstance(self.seeds, int):
             return list(range(self.first_seed, self.first_seed + self.seeds))
         return list(self.seeds)
+
+    def run_config(self, cell: str | None) -> tuple[str, RunConfig]:
+        """That of the cell, which need not be named if there is only one."""
+        if cell is None and len(self.chosen_cells) == 1:
+            (cell,) = self.chosen_cells
+        if cell is None or cell not in self.cells:
+            raise InputError(f"cell is {cell!r}, which is not one of {self.study}; {nearest(cell or '', self.cells)}")
+        return cell, self.cells[cell].config
 
     @property
     def chosen_cells(self) -> dict[str, Cell]:

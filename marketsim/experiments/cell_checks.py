@@ -13,7 +13,7 @@ from marketsim.config.providers import CustomProvider, LibraryProvider, PricedPr
 from marketsim.config.run import RunConfig
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.value_files import with_levels
-from marketsim.extensions import code_digest, function
+from marketsim.extensions import code_digest, function, sources
 from marketsim.gateway.prices import with_prices
 from marketsim.llm.prompt_checks import check_prompt
 from marketsim.outcomes.run import built_in_names
@@ -55,6 +55,8 @@ class CellChecker:
         if isinstance(provider, CustomProvider):
             with _blaming("provider._target_", origin):
                 function(provider.target, 3, provider.options)
+                if not sources(provider.target):
+                    raise InputError("save the function in a file: its source tells its stored answers from another's")
             provider = provider.model_copy(update={"code": code_digest(provider.target)})
         return with_prices(provider) if isinstance(provider, PricedProvider) else provider
 

@@ -105,6 +105,10 @@ class Composer:
             with self._hydra(self.files.check(group, name)):
                 tree = _tree(hydra.compose(None, [f"+{group}='{name}'", *self._search_path()]))
             self._options[group, name] = tree.get(group, tree)
+            for key in (
+                {"provider", "prompt", "cells", "factors"} & tree.get(group, tree).keys() if group == "baseline" else ()
+            ):
+                raise InputError(f"{key} belongs in a design, not in a baseline ({name}.yaml)")
             if group == "prompt" and "name" not in self.files.own_keys(group, name):
                 self._options[group, name]["name"] = name
         return self._options[group, name]

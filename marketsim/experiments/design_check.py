@@ -14,8 +14,9 @@ from marketsim.errors import InputError, nearest
 from marketsim.experiments.estimate import estimate
 from marketsim.experiments.in_process import run_here
 from marketsim.experiments.plan import make_plan
+from marketsim.experiments.trees import leaves
 from marketsim.outcomes import run_outcomes
-from marketsim.outcomes.wealth import twin_excess_return
+from marketsim.outcomes.wealth import TWIN, twin_excess_return
 from marketsim.simulation.frames import frames_of
 from marketsim.store.studies import Study
 from marketsim.store.workspace import Workspace
@@ -47,6 +48,7 @@ class DesignCheck:
     can_reject: bool
     fewest_seeds: int | None
     basis: str | None = None  # The pilot's name, or "optimistic".
+    pilot_differs_in: tuple[str, ...] = ()
     sensitivities: tuple[Sensitivity, ...] = ()
 
 
@@ -80,7 +82,8 @@ def design_check(config: Config, workspace: Workspace, pilot: str | None, effect
             usd_per_seed = _usd_per_seed(config, workspace) if usd_per_seed is None else usd_per_seed
             found = replace(found, seeds_needed=seeds, usd_needed=round(seeds * usd_per_seed, 2))
         sensitivities.append(found)
-    return replace(check, basis=pilot or "optimistic", sensitivities=tuple(sensitivities))
+    differences = _differences(config, Study(workspace, pilot).config) if pilot else ()
+    return replace(check, basis=pilot or "optimistic", pilot_differs_in=differences, sensitivities=tuple(sensitivities))
 
 
 def _stated_effects(config: Config, effects: list[str]) -> dict[str, float]:
@@ -123,6 +126,14 @@ def _pilot_outcomes(config: Config, pilot: Study) -> pd.DataFrame:
     return pilot.outcomes
 
 
+def _differences(config: Config, pilot: Config) -> tuple[str, ...]:
+    keys: set[str] = set()
+    for name in {cell for one in config.hypotheses.values() for cell in one.weights}:
+        planned, tried = (dict(leaves(run.cells[name].config.result_settings())) for run in (config, pilot))
+        keys |= {key for key in planned.keys() | tried.keys() if planned.get(key) != tried.get(key)}
+    return tuple(sorted(key.replace("providers..", "provider.") for key in keys))
+
+
 def _stand_in_outcomes(config: Config, workspace: Workspace) -> pd.DataFrame:
     """The value rule takes the models' place. It is steadier than a model, so its spread is a best case."""
     names = {cell for one in config.hypotheses.values() for cell in one.weights}
@@ -140,12 +151,12 @@ def _stand_in_outcomes(config: Config, workspace: Workspace) -> pd.DataFrame:
         for name in cells:
             control = agents.get(config.cells[name].versus or "")
             twin = None if control is None else twin_excess_return(agents[name], control)
-            rows.append({"cell": name, "seed": seed, **outcomes[name], "twin_excess_return": twin})
+            rows.append({"cell": name, "seed": seed, **outcomes[name], TWIN: twin})
     return pd.DataFrame(rows, columns=None if rows else ["cell", "seed"])
 
 
 def _needs_twins(config: Config) -> bool:
-    return any(one.outcome == "twin_excess_return" for one in config.hypotheses.values())
+    return any(one.outcome == TWIN for one in config.hypotheses.values())
 
 
 def _usd_per_seed(config: Config, workspace: Workspace) -> float:

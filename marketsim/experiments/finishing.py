@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from marketsim.config.contradictions import CASH_PER_STEP
+from marketsim.config.market import CASH_PER_STEP
 from marketsim.exchange.audit import bank_sheet
 from marketsim.outcomes import run_outcomes
 from marketsim.simulation.frames import frames_of

@@ -1,19 +1,27 @@
 """Work in the calling process, through the same cache and ceiling as a launch."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from anyio.from_thread import start_blocking_portal
 
-from marketsim.config.providers import Provider
+from marketsim.config.providers import Provider, RemoteProvider, answer_settings
 from marketsim.config.run import RunConfig
 from marketsim.config.study import GatewaySettings
+from marketsim.errors import UnfinishedError
 from marketsim.experiments.preflight import credentials
 from marketsim.experiments.replay import replay
+from marketsim.gateway import probation
 from marketsim.gateway.gateway import Gateway
+from marketsim.hashing import digest
 from marketsim.llm.messages import Answer, Request
+from marketsim.llm.validation import Verdict
 from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace
+
+# Each call has a gateway of its own, and a loop over short runs must not get round the check of a model's first answers.
+_FIRST_VERDICTS: defaultdict[tuple[Workspace, str, str], list[Verdict]] = defaultdict(list)
 
 
 @contextmanager
@@ -24,10 +32,24 @@ def gateway_here(
     gateway = Gateway(workspace, settings)
     # The gateway gets an event loop in a thread of its own, because a notebook's is already running.
     with start_blocking_portal() as portal:
+
+        def answer(requests: list[Request]) -> list[Answer]:
+            seen = [_FIRST_VERDICTS[workspace, digest(answer_settings(one.provider)), one.system] for one in requests]
+            for request, verdicts in zip(requests, seen, strict=True):
+                if isinstance(request.provider, RemoteProvider) and (
+                    cause := probation.failure(request.provider, verdicts, settings.min_valid_rate)
+                ):
+                    raise UnfinishedError(cause)
+            answers = portal.call(gateway.answer, requests)
+            for request, given, verdicts in zip(requests, answers, seen, strict=True):
+                if given.billed_usd and len(verdicts) < probation.ANSWERS:
+                    verdicts.append(request.judge(given))
+            return answers
+
         try:
             if keys:
                 portal.call(gateway.open_for_purchases, keys)
-            yield lambda requests: portal.call(gateway.answer, requests)
+            yield answer
         finally:
             portal.call(gateway.close)
 

@@ -83,10 +83,10 @@ def launch(
 
 def _check_history(study: StudyPlan, observer: Observer) -> None:
     name, config = study.config.study, study.config
-    if study.folder.sealed and (study.jobs or study.outdated):
+    if study.folder.sealed and (change := study_files.pending_change(study)):
         raise InputError(
-            f"{name} has been exported and is sealed, and this launch would add {len(study.jobs)} runs and move "
-            f"{len(study.outdated)} aside; give it another name=, or write a design with `extends: {name}`"
+            f"{name} has been exported and is sealed, and this launch would {change}; "
+            f"give it another name=, or write a design with `extends: {name}`"
         )
     if inherited := [job for job in study.jobs if config.cells[job.cell].inherited]:
         require_reproduced(study.folder.workspace, str(config.extends), inherited, observer.say)
@@ -123,7 +123,7 @@ class _Launch:
             self._observer.say("Interrupted. What has finished is being saved.")
         for study in self._plan.studies:
             if not study.folder.sealed:
-                study_files.write_tables(study)
+                study_files.write_results(study)
             summary.studies.append(Study(workspace, study.config.study))
             self._tracker.conclude(summary.studies[-1], study.current)
         self._tracker.close()

@@ -23,6 +23,7 @@ def local_ray(workers: int) -> Iterator[int]:
     os.environ.update(
         PRIVATE,
         RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # On Linux too, this makes the node's address loopback.
+        RAY_worker_niceness="0",  # On a busy machine a niced gateway starves, and a call that times out is paid for.
         RAY_AUTH_MODE="token",
         RAY_AUTH_TOKEN=secrets.token_hex(32),
     )

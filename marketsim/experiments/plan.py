@@ -99,6 +99,11 @@ def _plan_study(config: Config, workspace: Workspace, only: set[tuple[str, int]]
             plan.outdated.append(run)
             if not manifest or manifest["price_assumptions"]:
                 paid.add((run.cell, run.seed))
+    for run in folder.outdated_runs():  # A launch of other cells or seeds may have moved it aside already.
+        if (run.cell, run.seed) not in plan.current and run.cell in cells and cells[run.cell].config.calls_model:
+            manifest = run.whole_manifest()
+            if not manifest or manifest["price_assumptions"]:
+                paid.add((run.cell, run.seed))
     plan.jobs = [
         Job(
             0,

@@ -10,6 +10,8 @@ from marketsim.experiments.composition import Override
 from marketsim.experiments.trees import leaves, within
 from marketsim.outcomes import BOOKKEEPING_OUTCOMES, outcome_names
 from marketsim.outcomes.run import always_null
+from marketsim.outcomes.shock import WINDOW_TICKS
+from marketsim.outcomes.wealth import TWIN
 
 MAX_RUNS = 1_000_000
 
@@ -48,6 +50,17 @@ def _hypotheses(config: Config) -> Iterator[str]:
                 yield f"{key}.weights names {cell}, which is not a cell; {nearest(cell, config.cells)}"
             elif reason := always_null(outcome, config.cells[cell].config):
                 yield f"{key}: {outcome} is always null in the cell {cell}, because {reason}"
+            elif outcome.endswith("pass_through") and (ticks := _ticks_to_measure(outcome, config.cells[cell].config)):
+                yield f"{key}: {outcome} needs {ticks} market.ticks in the cell {cell}, or its window is cut short"
+        controls = {config.cells[cell].versus for cell in hypothesis.weights if cell in config.cells}
+        if outcome == TWIN and (None in controls or len(controls) > 1):
+            yield f"{key}: {TWIN} is measured against a cell's control, so its cells need one and the same versus"
+
+
+def _ticks_to_measure(outcome: str, run: RunConfig) -> int | None:
+    """None if the run has them."""
+    ticks = (run.first_shock.end if run.first_shock else 0) + WINDOW_TICKS * outcome.startswith("residual")
+    return ticks if ticks > run.market.ticks else None
 
 
 def _idle_treatments(config: Config) -> Iterator[str]:
@@ -60,14 +73,16 @@ def _idle_treatments(config: Config) -> Iterator[str]:
         ):
             yield (
                 f"cells.{name} differs from {cell.versus} only in {keys}, which cannot take effect; "
-                "check llm.share and llm.policy"
+                "check the setting that switches it on, such as llm.share"
             )
+        if "llm.hide" in cell.keys and not cell.levels and cell.config.replaced_count and not cell.config.calls_model:
+            yield f"cells.{name} sets llm.hide, which hides nothing from a matched control; only a model has a prompt"
     factorial = [cell for cell in cells.values() if cell.levels and not cell.inherited]
     for factor in factorial[0].levels if factorial else ():
         others = [repr({**cell.levels, factor: None}) for cell in factorial]
-        results = {(rest, repr(cell.config.result_settings())) for rest, cell in zip(others, factorial, strict=True)}
+        results = {(rest, repr(_in_force(cell.config))) for rest, cell in zip(others, factorial, strict=True)}
         if not within(factor, "provider") and len(results) == len(set(others)) < len(factorial):
-            yield f"factors.{factor} cannot take effect in any cell; check its values, llm.share and llm.policy"
+            yield f"factors.{factor} cannot take effect in any cell; check its values and what switches it on"
     planted = [cell.config for cell in cells.values() if any(shock.channel == "feed" for shock in cell.config.shocks)]
     if planted and not any(run.calls_model for run in planted):
         yield "shocks plants a rumour on the feed, and no cell with it has LLM traders to read it"
@@ -75,23 +90,55 @@ def _idle_treatments(config: Config) -> Iterator[str]:
 
 def _idle_keys(cell: RunConfig, control: RunConfig) -> str:
     """A provider that no cell uses is no error, and neither are two cells that are meant to be the same."""
-    if cell.result_settings() != control.result_settings():
+    if _in_force(cell) != _in_force(control):
         return ""
-    own, other = (run.llm.model_dump(exclude={"cohorts"}) for run in (cell, control))
-    keys = [f"llm.{key}" for key in own if own[key] != other[key]]
+    own, other = (dict(leaves(run.model_dump(include={"market", "population", "llm"}))) for run in (cell, control))
+    keys = [key for key in own if own[key] != other.get(key) and not within(key, "llm.cohorts")]
     return ", ".join(keys + ["prompt"] * (cell.prompt.version != control.prompt.version))
 
 
-def _shadowed(config: Config, overrides: list[Override]) -> Iterator[str]:
-    def shadows(cell: Cell, key: str) -> bool:
-        if within(key, "provider") and cell.config.provider.name != config.provider.name:
-            return True
-        return any(within(key, own) for own in cell.keys if own != "provider")
+def _in_force(run: RunConfig) -> dict[str, object]:
+    """The settings that change results, less those that another one switches off."""
+    market, value = run.market, run.market.value
+    off = {
+        ("market.auction.every_ticks",): market.mechanism != "auction",
+        ("market.auction.collar",): market.mechanism != "auction" and not market.halts.band,
+        ("market.halts",): not market.halts.band,
+        ("market.credit.borrow_fee_per_tick",): not market.credit.short_sales,
+        ("market.value.correlation",): market.assets == 1 or value.lifetime,
+        ("market.value.volatility_bp", "market.value.jump_probability", "market.value.jump_bp"): value.lifetime
+        or value.file,
+        ("market.value.announced_share", "market.value.dividend_noise"): value.lifetime,
+        ("population.endowment_log_sd",): run.population.endowments,
+        ("llm.post_chars",): not run.llm.feed_posts,
+    }
+    idle = [key for keys, switched_off in off.items() if switched_off for key in keys]
+    return {key: one for key, one in leaves(run.result_settings()) if not any(within(key, part) for part in idle)}
 
+
+def _shadows(cell: Cell, key: str) -> bool:
+    return any(within(key, own) for own in cell.keys if own != "provider")
+
+
+def _shadowed(config: Config, overrides: list[Override]) -> Iterator[str]:
+    cells = [cell for cell in config.cells.values() if not cell.inherited]
     for override in overrides:
         for key, _ in leaves(override.value, override.key):
-            if key != "provider" and all(shadows(cell, key) for cell in config.cells.values() if not cell.inherited):
+            elsewhere = [
+                within(key, "provider") and cell.config.provider.name != config.provider.name for cell in cells
+            ]
+            if key != "provider" and all(
+                other or _shadows(cell, key) for cell, other in zip(cells, elsewhere, strict=True)
+            ):
                 yield f"{key} has no effect: every cell of {config.design}.yaml sets it"
+
+
+def partly_shadowed(config: Config) -> Iterator[str]:
+    """Overrides that miss most cells: `llm.share=0.5` on a design of doses changes nothing but its control."""
+    for key in (line.partition("=")[0] for line in config.overrides):
+        reached = [name for name, cell in config.cells.items() if not _shadows(cell, key)]
+        if key != "provider" and 0 < 2 * len(reached) <= len(config.cells):
+            yield f"{key} on the command line reaches only {', '.join(reached[:8])}: the other cells set it themselves."
 
 
 def _outcomes(config: Config) -> set[str]:

@@ -16,14 +16,14 @@ from marketsim.experiments.plan import Saved, StudyPlan
 from marketsim.experiments.trees import ABSENT, lookup, within
 from marketsim.hashing import digest
 from marketsim.outcomes import outcome_names, outcomes_version, run_outcomes
-from marketsim.outcomes.wealth import twin_excess_return
+from marketsim.outcomes.wealth import TWIN, twin_excess_return
 from marketsim.store.files import json_bytes, parquet_bytes, write_whole
 from marketsim.store.frozen_plan import FrozenPlan
 from marketsim.store.manifest import treatment_labels
 from marketsim.store.studies import FORMAT_VERSION, Study
 
-_LABELLED = ("llm.share", "llm.policy", "llm.memory", "market.mechanism", "provider.name", "provider.model", "baseline")
-_UNLABELLED = ("prompt.system", "prompt.user", "prompt.parts", "prompt.personas", "prompt.name", "outcomes")
+_LABELLED = ("llm.share", "llm.policy", "llm.memory", "market.mechanism", "provider.name", "provider.model")
+_UNLABELLED = ("baseline", "prompt.system", "prompt.user", "prompt.parts", "prompt.personas", "prompt.name", "outcomes")
 _TWIN_COLUMNS = ["replaced_type", "stratum", "initial_wealth", "final_wealth", "holding_wealth"]
 
 
@@ -62,7 +62,7 @@ def write_design(plan: StudyPlan) -> list[str]:
         }
         for name, cell in config.cells.items()
     }
-    # Addresses belong to a machine, and may hold a password.
+    # Addresses belong to a machine, not to the study.
     machine = {"ray": {"address": None, "workers": None}, "tracking": {"uri": None}, "overrides": _portable(config)}
     settings = config.model_dump(mode="json", exclude={"cells", "search_path"}) | machine
     before = plan.folder.plan()
@@ -78,27 +78,43 @@ def _portable(config: Config) -> list[str]:
     return [line for line in config.overrides if not line.startswith(("ray", "tracking"))]
 
 
+def pending_change(plan: StudyPlan) -> str | None:
+    """What launching would do to the study, if anything."""
+    if plan.jobs or plan.outdated:
+        return f"add {len(plan.jobs)} runs and move {len(plan.outdated)} aside"
+    if _stale_outcomes(plan):
+        return "recompute its outcomes"
+    parts: dict[str, Any] = {"hypotheses": True, "alpha": True, "cells": {"__all__": {"versus"}}}
+    now, saved = (
+        one.model_dump(include=parts) for one in (plan.config, Study(plan.folder.workspace, plan.folder.name).config)
+    )
+    return None if now == saved else "change its hypotheses or its controls"
+
+
+def _stale_outcomes(plan: StudyPlan) -> list[tuple[str, int]]:
+    versions = {name: outcomes_version(cell.config) for name, cell in plan.config.cells.items()}
+    return [(cell, seed) for (cell, seed), saved in plan.current.items() if saved.outcomes_version != versions[cell]]
+
+
 def refresh_outcomes(plan: StudyPlan) -> int:
     """Recomputes, from the saved frames, the outcomes that another version defined. Returns how many runs had any."""
-    versions = {name: outcomes_version(cell.config) for name, cell in plan.config.cells.items()}
-    stale = [(cell, seed) for (cell, seed), saved in plan.current.items() if saved.outcomes_version != versions[cell]]
-    for cell, seed in stale:
-        run = plan.folder.run(cell, seed)
-        run.replace_outcomes(run_outcomes(run.load(), plan.config.cells[cell].config), versions[cell])
+    for cell, seed in (stale := _stale_outcomes(plan)):
+        run, config = plan.folder.run(cell, seed), plan.config.cells[cell].config
+        run.replace_outcomes(run_outcomes(run.load(), config), outcomes_version(config))
         plan.current[cell, seed] = Saved.of(run.manifest())
     return len(stale)
 
 
-def write_tables(plan: StudyPlan) -> bool:
-    """Writes the tables and the report, unless nothing that they are made from has changed. Returns whether it did."""
+def write_results(plan: StudyPlan) -> None:
+    """Writes the tables and the report, unless nothing that they are made from has changed."""
     folder, config = plan.folder, plan.config
     inputs = [config.model_dump(mode="json", include={"cells", "hypotheses", "targets"}), str(folder.plan())]
     stamp = digest([package_digest(), inputs, sorted(saved.stamp for saved in plan.current.values())])
     names = ("outcomes.parquet", "effects.parquet", "report.html")
     if folder.state().get("stamp") == stamp and all((folder.path / name).exists() for name in names):
-        return False
+        return
     from marketsim.analysis.effects import effects_table
-    from marketsim.analysis.report import write_report
+    from marketsim.analysis.report import refresh_paper_files, write_report
 
     outcomes, study = outcomes_table(plan), Study(folder.workspace, folder.name)
     state = {"format_version": FORMAT_VERSION, "flags": _flags(plan, outcomes)}
@@ -108,9 +124,11 @@ def write_tables(plan: StudyPlan) -> bool:
     if config.targets and len(outcomes):
         ranking = ranked_cells(outcomes, config.targets).to_csv(index=False).encode()
         write_whole(calibration_path(study), ranking)
+    else:
+        calibration_path(study).unlink(missing_ok=True)
     write_report(study)
+    refresh_paper_files(study)
     write_whole(folder.path / "state.json", json_bytes({**state, "stamp": stamp}))
-    return True
 
 
 def calibration_path(study: Study) -> Path:
@@ -124,7 +142,7 @@ def outcomes_table(plan: StudyPlan) -> pd.DataFrame:
     names = list(dict.fromkeys(name for cell in config.cells.values() for name in outcome_names(cell.config)))
     values = np.empty((len(runs), len(names)))
     for row, (cell, seed) in zip(values, runs, strict=True):
-        outcomes = plan.folder.run(cell, seed).outcomes() | {"twin_excess_return": _twin(plan, cell, seed)}
+        outcomes = plan.folder.run(cell, seed).outcomes() | {TWIN: _twin(plan, cell, seed)}
         row[:] = [outcomes.get(name) for name in names]
     keys = pd.DataFrame(runs, columns=["cell", "seed"]).astype({"cell": "str", "seed": "int64"})
     labelled = keys.join(pd.DataFrame.from_dict(labels, orient="index"), on="cell")

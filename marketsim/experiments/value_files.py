@@ -1,11 +1,11 @@
 """Reads the series of `market.value.file` into the settings, so that it travels wherever they do."""
 
 import functools
-import hashlib
 from pathlib import Path
 
 from marketsim.config.market import Market, ValueFile
 from marketsim.errors import InputError
+from marketsim.hashing import file_sha256
 
 _READING = {"column", "date_column", "date_format", "decimal", "start", "end"}
 MAX_RATIO = 1000
@@ -40,5 +40,4 @@ def _read(path: Path, modified_ns: int, file: ValueFile) -> tuple[list[float], s
     from marketsim.data.prices import read_prices
 
     prices = read_prices(path, **file.model_dump(include=_READING), option_names="market.value.file.{}".format)
-    with path.open("rb") as content:
-        return prices.tolist(), hashlib.file_digest(content, "sha256").hexdigest()
+    return prices.tolist(), file_sha256(path)

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from marketsim import replayer
-from marketsim.config.contradictions import CASH_PER_STEP
+from marketsim.config.market import CASH_PER_STEP
+from marketsim.config.providers import provider_names
 from marketsim.config.run import RunConfig
 from marketsim.errors import InputError
 from marketsim.exchange.audit import snapshot
@@ -52,11 +53,13 @@ def require_reproduced(workspace: Workspace, name: str, jobs: list[Job], say: Ca
     if not (workspace.runs / name).exists():  # A replication package holds the inherited cells' answers itself.
         return
     parent = Study(workspace, name)
-    same = {
-        job.cell
-        for job in jobs
-        if job.config.result_settings() == parent.config.cells[job.cell].config.result_settings()
-    }
+    same = set()
+    for cell, config in {job.cell: job.config for job in jobs}.items():
+        before = parent.config.cells[cell].config
+        if config.hash == before.hash:
+            same.add(cell)
+        elif provider_names(config.providers.values()) == provider_names(before.providers.values()):
+            raise InputError(f"{name}/{cell} cannot be replayed: its provider's own code or library has changed since")
     old = [
         (run, job.config)
         for job in jobs
@@ -139,10 +142,11 @@ def _frames_difference(saved: Run, config: RunConfig, workspace: Workspace, *, a
                 return f"{file}, {difference}"
     if not audit or fresh.events is None:
         return None
-    if saved.manifest["outcomes_version"] == outcomes_version(config):
-        for name, value in run_outcomes(fresh, config).items():
-            if name not in BOOKKEEPING_OUTCOMES and saved.outcomes.get(name) != value:
-                return f"outcomes.json, {name}: saved {saved.outcomes.get(name)}, but it should be {value}"
+    redefined = saved.manifest["outcomes_version"] != outcomes_version(config)
+    for name, value in run_outcomes(fresh, config).items():
+        if name not in BOOKKEEPING_OUTCOMES and saved.outcomes.get(name) != value:
+            note = "; the outcomes' definitions have changed since, and a launch recomputes them" * redefined
+            return f"outcomes.json, {name}: saved {saved.outcomes.get(name)}, but it should be {value}{note}"
     try:
         rebuilt = replayer.rebuild(fresh.events, CASH_PER_STEP)
     except replayer.ReplayError as error:

@@ -1,7 +1,5 @@
 """API keys, which go to their provider's client and nowhere else."""
 
-import codecs
-import io
 import os
 from pathlib import Path
 
@@ -32,10 +30,9 @@ def api_key(provider: RemoteProvider, workspace: Workspace) -> str:
 
 
 def _dotenv(path: Path) -> dict[str, str | None]:
-    """PowerShell's `>` writes UTF-16. A key is ASCII, so the encoding of any comment does not matter."""
     try:
-        content = path.read_bytes() if path.is_file() else b""
+        return dotenv_values(path, encoding="utf-8-sig", interpolate=False)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror})") from None
-    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    return dotenv_values(stream=io.StringIO(content.decode(encoding, errors="replace")), interpolate=False)

@@ -146,5 +146,6 @@ class Line:
             raise (UnfinishedError if others_work else FatalError)(f"{cause} ({failures} attempts)")
 
     def _redacted(self, error: AttemptError) -> str:
-        """Servers quote a bad key back, whole or in part."""
-        return " ".join(re.sub(rf"{re.escape(self._key)}|\bsk-[\w*-]+", "[key]", str(error)).split())[:400]
+        """Servers quote a bad key back, whole or in part, and HTTP libraries quote URLs that have one in their query."""
+        secret = rf"{re.escape(self._key)}|\bsk-[\w*-]+|(?<=\?)\w+=\S+|(?<=Bearer )\S+|(?<=://)[^/\s]+(?=@)"
+        return " ".join(re.sub(secret, "[key]", str(error)).split())[:400]

@@ -12,7 +12,7 @@ from marketsim.hashing import digest, source_digest
 from marketsim.outcomes import decisions, efficiency, forecasts, fragility, liquidity, returns, shock
 from marketsim.outcomes.cohorts import cohort_names, cohort_outcomes
 from marketsim.outcomes.series import AssetSeries, Outcomes, split_by_asset
-from marketsim.outcomes.wealth import wealth_outcomes
+from marketsim.outcomes.wealth import TWIN, wealth_outcomes
 from marketsim.simulation.tables import Frames
 
 BOOKKEEPING_OUTCOMES = ("llm_cached_hits", "llm_billed_usd")
@@ -31,7 +31,7 @@ def outcome_names(config: RunConfig) -> list[str]:
 
 def built_in_names(config: RunConfig) -> list[str]:
     policies = [*config.population.types, *([config.llm.policy] if config.replaced_count else []), "replaced"]
-    wealth = ["gini", *(f"excess_return_{name}" for name in policies), "twin_excess_return"]
+    wealth = ["gini", *(f"excess_return_{name}" for name in policies), TWIN]
     market = [*returns.NAMES, *liquidity.NAMES, *efficiency.NAMES, *fragility.NAMES, *shock.NAMES]
     models = [*decisions.NAMES, *(forecasts.NAMES if _forecasts(config) else ()), *cohort_names(_cohorts(config))]
     return [*market, *wealth, *models, "orders", "trades", "no_trades"]
@@ -46,8 +46,12 @@ def always_null(name: str, config: RunConfig) -> str | None:
         return "it has no shock"
     if name.endswith("pass_through") and first_shock and not first_shock.moves_valuations:
         return "its first shock is neither a value shock nor a rumour"
-    if name in ("herding", "excess_return_replaced", "twin_excess_return") and not config.replaced_count:
+    if name in ("herding", "excess_return_replaced", TWIN) and not config.replaced_count:
         return "it replaces no trader"
+    if name == "herding" and (config.llm.policy == "inactive" or config.replaced_count <= config.llm.batches):
+        return "no batch can hold two orders"
+    if name in ("effective_spread_bp", "impact_bp_per_100") and config.market.mechanism == "auction":
+        return "an auction has no aggressor"
     if name in decisions.NAMES and name.endswith("_rate") and not config.calls_model:
         return "it calls no model"
     return None

@@ -5,6 +5,8 @@ import pandas as pd
 
 from marketsim.outcomes.series import Floats, Outcomes
 
+TWIN = "twin_excess_return"  # The one outcome that needs a second run, and so is known only later.
+
 
 def wealth_outcomes(agents: pd.DataFrame) -> Outcomes:
     (policy, names), excess = agents["policy"].array.factorize(), excess_returns(agents)

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from marketsim.config.contradictions import CASH_PER_STEP
+from marketsim.config.market import CASH_PER_STEP
 from marketsim.exchange import events
 from marketsim.exchange.orders import BILLION
 from marketsim.llm.trader import Role

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from marketsim.config.contradictions import CASH_PER_STEP
+from marketsim.config.market import CASH_PER_STEP
 from marketsim.config.shocks import Shock
 from marketsim.economy.news import Headline
 from marketsim.errors import InputError, nearest

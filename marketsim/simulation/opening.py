@@ -1,7 +1,6 @@
 """From settings to an exchange with funded accounts, and seats for its traders."""
 
-from marketsim.config.contradictions import CASH_PER_STEP
-from marketsim.config.market import Market
+from marketsim.config.market import CASH_PER_STEP, Market
 from marketsim.config.run import RunConfig
 from marketsim.economy.signals import PrivateSignal
 from marketsim.exchange.engine import Exchange

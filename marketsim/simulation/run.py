@@ -1,7 +1,6 @@
 """The tick loop."""
 
-from marketsim.config.contradictions import CASH_PER_STEP
-from marketsim.config.market import Lifetime
+from marketsim.config.market import CASH_PER_STEP, Lifetime
 from marketsim.config.run import RunConfig
 from marketsim.economy.news import economy
 from marketsim.economy.value import final_payment

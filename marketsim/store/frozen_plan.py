@@ -37,7 +37,7 @@ class FrozenPlan(BaseModel):
         plan = cls(
             frozen_at=datetime.now(UTC).isoformat(timespec="seconds"),
             cells={
-                name: PlannedCell(config_hash=digest(cell.config.result_settings())[:16], versus=cell.versus)
+                name: PlannedCell(config_hash=cell.config.hash, versus=cell.versus)
                 for name, cell in config.cells.items()
             },
             seeds=sorted(config.planned_seeds or config.seed_list),

@@ -4,6 +4,7 @@ import functools
 import json
 import math
 import platform
+import shutil
 import subprocess
 import uuid
 from datetime import UTC, datetime
@@ -14,7 +15,6 @@ from typing import Any
 from marketsim.compiled import COMPILED, PACKAGE
 from marketsim.config.providers import PricedProvider, provider_names
 from marketsim.config.run import RunConfig
-from marketsim.hashing import digest
 from marketsim.outcomes import Outcomes, outcomes_version
 from marketsim.simulation.tables import Frames
 from marketsim.store.runs import FORMAT_VERSION
@@ -47,6 +47,7 @@ def treatment_labels(config: RunConfig) -> dict[str, Any]:
         "provider": "+".join(provider_names(providers)) or None,
         "model": "+".join(sorted({str(provider.model) for provider in providers})) or None,
         "prompt": config.prompt.name if model else None,
+        "prompt_version": config.prompt.version if model else None,
         "mechanism": config.market.mechanism,
         "shock": shock.kind if shock else None,
         "shock_size": shock.size if shock else None,
@@ -62,7 +63,7 @@ def build_manifest(config: RunConfig, seed: int, frames: Frames, outcomes: Outco
         "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "seed": seed,
         **facts,
-        "config_hash": digest(config.result_settings())[:16],
+        "config_hash": config.hash,
         "outcomes_version": outcomes_version(config),
         **provenance(),
         "compiled": COMPILED,
@@ -99,7 +100,7 @@ def provenance() -> dict[str, Any]:
 
 def _git_revision() -> str | None:
     """Of the checkout that is running, or of the commit that pip installed; a wheel has none."""
-    if (PACKAGE.parent / ".git").exists():
+    if (PACKAGE.parent / ".git").exists() and shutil.which("git"):
         command = ["git", "-C", str(PACKAGE.parent), "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
         return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip() or None
     source = json.loads(metadata.distribution("marketsim").read_text("direct_url.json") or "{}")

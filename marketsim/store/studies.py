@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import uuid
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +29,7 @@ class StudyFolder:
         self.workspace = workspace
         self.name = name
         self.path = workspace.runs / name
+        self._shelves = workspace.results / "outdated" / name
 
     @property
     def sealed(self) -> bool:
@@ -49,14 +51,14 @@ class StudyFolder:
         return RunFolder(self.path / cell / f"seed{seed:04d}", cell, seed)
 
     def runs(self) -> list[RunFolder]:
-        found = (path for path in self.path.glob("*/seed*") if re.fullmatch(r"seed\d{4,}", path.name))
-        return sorted(
-            (self.run(path.parent.name, int(path.name[4:])) for path in found), key=lambda r: (r.cell, r.seed)
-        )
+        return _runs_among(self.path.glob("*/seed*"))
+
+    def outdated_runs(self) -> list[RunFolder]:
+        return _runs_among(self._shelves.glob("*/*/seed*"))
 
     def move_aside(self, runs: list[RunFolder]) -> Path:
         stamp = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{uuid.uuid4().hex[:4]}"
-        shelf = self.workspace.results / "outdated" / self.name / stamp
+        shelf = self._shelves / stamp
         # Until they are written again, the study's tables and report must not be read as describing its runs.
         shelf.mkdir(parents=True)
         for table in (*self.path.glob("*.parquet"), *self.path.glob("report.html")):
@@ -71,6 +73,15 @@ class StudyFolder:
     def remove_partial_runs(self) -> None:
         for path in self.path.glob(f"*/{PARTIAL}*"):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _runs_among(paths: Iterable[Path]) -> list[RunFolder]:
+    runs = (
+        RunFolder(path, path.parent.name, int(path.name[4:]))
+        for path in paths
+        if re.fullmatch(r"seed\d{4,}", path.name)
+    )
+    return sorted(runs, key=lambda run: (run.cell, run.seed))
 
 
 def study_names(workspace: Workspace) -> list[str]:

@@ -107,11 +107,14 @@ def test_workers_do_not_matter_and_an_edit_runs_only_the_changed_cell(tmp_path):
     assert_same_runs(study(tmp_path, "one"), first := study(tmp_path, "mine"))
     assert len({tuple(first.run("control", seed).ticks["mid"]) for seed in range(101, 106)}) == 5
 
-    before = run_ids(first)
+    marketsim(tmp_path, "report", "mine", "--paper")
+    table = tmp_path / "results/tables/mine/stylised_facts.csv"
+    before, published = run_ids(first), table.read_text()
     design(tmp_path, DOSE.replace("0.25", "0.5") + "seeds: 5\n")
     printed = marketsim(tmp_path, "run", *mine, "seeds=2")
     assert "5 outdated runs were moved" in printed
     assert "The settings of the cell dose changed" in printed
+    assert table.read_text() != published
     edited = study(tmp_path, "mine")
     assert {name for name, run_id in run_ids(edited).items() if run_id != before[name]} == {
         "dose/seed0101",

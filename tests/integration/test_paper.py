@@ -82,7 +82,8 @@ def test_replicate_needs_no_model_and_no_latex(checkout):
 
 
 def test_make_never_launches_a_study_that_could_spend(checkout):
-    assert "No rule to make target" in make(checkout, "--dry-run", "paper", "PAPER_STUDY=confirmatory_openai", status=2)
+    commands = make(checkout, "--dry-run", "paper", "PAPER_STUDY=confirmatory_openai")
+    assert re.findall(r"\+design=(\w+)", commands) == ["classical_confirmatory"]
 
 
 @pytest.mark.slow
@@ -91,7 +92,7 @@ def test_the_paper_and_the_slides_build_under_results(checkout):
     marketsim(checkout, "run", "+design=classical_confirmatory", "seeds=2")
     write(checkout, "results/benchmarks/scale.csv", "traders,orders,trades,cpu_ms,relative_time\n100,4321,1234,50,1\n")
     before = sorted(checkout.iterdir()), sorted((checkout / "paper").glob("*.*"))
-    make(checkout, "paper", "slides")
+    make(checkout, "paper", "slides", "RUN=true")  # Without launching the other seeds.
     assert (sorted(checkout.iterdir()), sorted((checkout / "paper").glob("*.*"))) == before
     volatility = study(checkout, "classical_confirmatory").outcomes.query("cell == 'control'")["volatility_bp"].mean()
     for name in ("paper", "slides"):

@@ -93,10 +93,26 @@ def test_an_exported_study_is_sealed(published, tmp_path):
         "name=paper",
         f"provider.base_url=http://127.0.0.1:{published[1]}/v1",
     ]
-    assert "0 to do" in marketsim(folder, *same, "alpha=0.1")
-    for change in ("seeds=3", "market.warmup=30"):
+    assert "0 to do" in marketsim(folder, *same)
+    for change in ("seeds=3", "market.warmup=30", "alpha=0.1"):
         assert "is sealed" in marketsim(folder, *same, change, status=2)
     assert before == {path: path.read_bytes() for path in (folder / "results/runs").rglob("*.*")}
+
+
+def test_paid_runs_that_a_partial_launch_moved_aside_are_not_bought_again_unasked(published, tmp_path):
+    folder = shutil.copytree(published[0], tmp_path / "copy")
+    saved = study(folder, "paper")
+    (saved.path / "sealed.json").unlink()
+    saved.folder.move_aside(saved.folder.runs())
+    edited = [
+        "+design=mine",
+        "--config-dir",
+        "conf",
+        "name=paper",
+        "llm.memory=2",
+        f"provider.base_url=http://127.0.0.1:{published[1]}/v1",
+    ]
+    assert "would have to be paid for again" in marketsim(folder, "run", *edited, status=3, **KEYS)
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from marketsim.data.source import Source
 from marketsim.errors import InputError
 
 _FORM = "it needs the columns label, rad and rd, and a row for each human market"
@@ -15,7 +16,8 @@ _MAX_BYTES, _MAX_LABELS = 1_000_000, 40
 
 def read_human(path: Path) -> pd.DataFrame:
     """The columns `label`, `rad` and `rd`, the last two as fractions. Rows with one label are one group."""
-    text = _text(path)
+    with Source(path).reading(_MAX_BYTES):
+        text = path.read_text("utf-8-sig")
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
     try:
@@ -39,20 +41,6 @@ def read_human(path: Path) -> pd.DataFrame:
     if frame["label"].nunique() > _MAX_LABELS:
         raise InputError(f"{path} has over {_MAX_LABELS} labels; give markets that belong together the same one")
     return frame
-
-
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror})") from None
-    if len(content) > _MAX_BYTES:
-        raise InputError(f"{path} is over {_MAX_BYTES:,} bytes; {_FORM}")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
 
 
 def _fraction(name: str, field: str, delimiter: str, place: str) -> float:

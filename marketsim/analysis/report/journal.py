@@ -10,6 +10,8 @@ from marketsim.analysis.tables import Table, csv_table, latex_table, latex_text
 from marketsim.store.files import write_whole
 from marketsim.store.studies import Study
 
+_LISTING = ".generated"
+
 
 def write_figures(study: Study, human: Path | None = None) -> Path:
     """Into `results/figures/<study>/`: each as a PDF, and its caption as LaTeX."""
@@ -34,6 +36,13 @@ def write_tables(study: Study, human: Path | None = None) -> Path:
     return _replace(study, "tables", files)
 
 
+def refresh_paper_files(study: Study) -> None:
+    """Writes again those that have been written before, so that no paper goes on showing an old result."""
+    for kind, write in (("figures", write_figures), ("tables", write_tables)):
+        if (study.folder.workspace.results / kind / study.name / _LISTING).exists():
+            write(study)
+
+
 def _exhibits(study: Study, human: Path | None) -> list[Exhibit]:
     return [exhibit for section in sections(Results(study), human) for exhibit in section.exhibits]
 
@@ -41,7 +50,7 @@ def _exhibits(study: Study, human: Path | None) -> list[Exhibit]:
 def _replace(study: Study, kind: str, files: Mapping[str, bytes]) -> Path:
     """A file that no longer applies is removed, so that no paper goes on showing it."""
     folder = study.folder.workspace.results / kind / study.name
-    listing = folder / ".generated"
+    listing = folder / _LISTING
     before = listing.read_text("utf-8").split() if listing.exists() else []
     for name, content in files.items():
         write_whole(folder / name, content)

@@ -4,7 +4,7 @@ import itertools
 import math
 from typing import NamedTuple
 
-from marketsim.config.contradictions import CASH_PER_STEP
+from marketsim.config.market import CASH_PER_STEP
 from marketsim.config.run import RunConfig
 from marketsim.exchange.venue import Quote
 from marketsim.llm.briefing import HISTORY_SPACING_TICKS

@@ -1,6 +1,5 @@
 """Writes a study's replication package, and seals the study."""
 
-import hashlib
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -20,6 +19,7 @@ from marketsim.experiments.replication.source import installed_versions, source_
 from marketsim.experiments.user_code import UserCode
 from marketsim.experiments.verification import digest_difference, version_that_made
 from marketsim.gateway.publishing import export_entries
+from marketsim.hashing import file_sha256
 from marketsim.outcomes import outcomes_version
 from marketsim.store.files import PARTIAL, json_bytes, write_whole
 from marketsim.store.libraries import library_path, load_library
@@ -57,8 +57,7 @@ def export(study: Study, out: Path | None = None) -> Package:
                 partial.replace(path)
         except OSError as error:
             raise InputError(f"{path} cannot be written ({error.strerror})") from None
-        with path.open("rb") as file:
-            seal = {"exported_at": _now(), "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+        seal = {"exported_at": _now(), "sha256": file_sha256(path)}
         write_whole(study.path / SEAL, json_bytes({"format_version": FORMAT_VERSION, **seal}))
     return package
 
@@ -113,10 +112,9 @@ def _write_zip(path: Path, contents: dict[str, Path | bytes]) -> None:
             if isinstance(content, bytes):
                 archive.writestr(name, content)
                 sums.append(f"{file_digest(content)}  {name}\n")
-                continue
-            archive.write(content, name)
-            with content.open("rb") as file:
-                sums.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {name}\n")
+            else:
+                archive.write(content, name)
+                sums.append(f"{file_sha256(content)}  {name}\n")
         archive.writestr("SHA256SUMS", "".join(sums))
 
 

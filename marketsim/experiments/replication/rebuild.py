@@ -1,6 +1,5 @@
 """Simulates an unpacked replication package again, and compares the result with what it published."""
 
-import hashlib
 import json
 import shutil
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from marketsim.experiments.replication import FORMAT_VERSION
 from marketsim.experiments.verification import first_difference
 from marketsim.extensions import make_importable
 from marketsim.gateway.publishing import import_entries
+from marketsim.hashing import file_sha256
 from marketsim.outcomes import BOOKKEEPING_OUTCOMES
 from marketsim.store import studies
 from marketsim.store.files import read_parquet, require_format, write_whole
@@ -31,10 +31,8 @@ class UnpackedPackage:
             expected, _, name = line.partition("  ")
             if not (self.folder / name).is_file():
                 yield f"{name} is missing"
-                continue
-            with (self.folder / name).open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() != expected:
-                    yield f"{name} does not have the checksum in SHA256SUMS"
+            elif file_sha256(self.folder / name) != expected:
+                yield f"{name} does not have the checksum in SHA256SUMS"
 
     def config(self) -> Config:
         """The published study, with buying switched off."""

@@ -20,7 +20,6 @@ EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}  # Opens
 STAMP = "marketsim.stamp"
 REPORT = "marketsim.report"  # On the one run that holds the study's own files: their digest.
 NOTE = "mlflow.note.content"
-TWIN = "twin_excess_return"  # The one outcome that needs another run, and so is known only later.
 MAX_PARAM_CHARS = 6000
 
 

@@ -17,7 +17,8 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from marketsim.experiments.tracking.index import EXPERIMENT_TAGS, NOTE, OFFLINE, REPORT, STAMP, TWIN, Entry, Indexed
+from marketsim.experiments.tracking.index import EXPERIMENT_TAGS, NOTE, OFFLINE, REPORT, STAMP, Entry, Indexed
+from marketsim.outcomes.wealth import TWIN
 
 _CREATE = "import sys, mlflow; mlflow.MlflowClient(sys.argv[1], sys.argv[1]).search_experiments()"
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from marketsim.experiments.tracking.index import EXPERIMENT_TAGS, NOTE, OFFLINE, REPORT, STAMP, TWIN, Entry, Indexed
+from marketsim.experiments.tracking.index import EXPERIMENT_TAGS, NOTE, OFFLINE, REPORT, STAMP, Entry, Indexed
+from marketsim.outcomes.wealth import TWIN
 
 if TYPE_CHECKING:
     from mlflow.entities import Metric

@@ -1,19 +1,19 @@
 """Keeps an index in step with the studies on disk."""
 
 import queue
-import re
 import sqlite3
 import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 
 from marketsim.experiments.plan import Saved
-from marketsim.experiments.tracking.index import TWIN, Entry, Index, Indexed
+from marketsim.experiments.tracking.index import Entry, Index, Indexed
 from marketsim.experiments.tracking.local import LocalIndex, open_database
 from marketsim.experiments.tracking.server import ServerIndex
 from marketsim.hashing import digest
+from marketsim.outcomes.wealth import TWIN
 from marketsim.store.runs import RunFolder, file_digest
-from marketsim.store.studies import Study
+from marketsim.store.studies import Study, StudyFolder
 from marketsim.store.workspace import Workspace
 
 _STUDY_FILES = ("report.html", "effects.parquet", "outcomes.parquet", "plan.json")
@@ -57,8 +57,7 @@ class Tracker:
             while work := self._work.get():
                 work()
         except Exception as error:
-            cause = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
-            self.failure = re.sub(r"//[^/\s]*@", "//", cause)[:300]  # A server's URL may hold a password.
+            self.failure = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"[:300]
         finally:
             if self._database:
                 self._database.close()
@@ -79,9 +78,9 @@ class Tracker:
         index, known = self._open(study)
         others = known.keys() - stamps
         if self._uri:
-            shelved = (self._workspace.results / "outdated" / study).glob("*/*/seed*")
+            shelved = StudyFolder(self._workspace, study).outdated_runs()
             ours = {stamp.partition("/")[0] for stamp in stamps}
-            ours |= {(RunFolder(path, "", 0).whole_manifest() or {}).get("run_id", "") for path in shelved}
+            ours |= {manifest["run_id"] for run in shelved if (manifest := run.whole_manifest())}
             others = {stamp for stamp in others if stamp.partition("/")[0] in ours or "/" not in stamp}
         index.hide([known.pop(stamp).run_id for stamp in others])
 

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from marketsim.store.frozen_plan import FrozenPlan
@@ -124,9 +123,29 @@ def test_only_the_original_control_gives_an_effect_of_llm_decisions():
           dose: {llm: {share: 0.25}}
           matched: {llm: {share: 0.25}, versus: original}
           memory: {llm: {share: 0.25, memory: 3}, versus: dose}
+          shocked: {llm: {share: 0.25}, shocks: [{kind: rumour, tick: 300, size: 0.1}]}
+          faster: {llm: {share: 0.25, every: 10}, versus: original}
         """)
     kinds = effects_of(outcomes_of(**dict.fromkeys(config.cells, (1, 2))), config).set_index("cell")["kind"]
     assert kinds[["original", "dose", "matched"]].tolist() == ["effect of replacement"] * 2 + [
         "effect of LLM decisions"
     ]
-    assert pd.isna(kinds["memory"])
+    assert kinds[["memory", "shocked", "faster"]].isna().all()
+
+
+def test_a_twins_return_is_not_differenced_twice():
+    config = load(
+        PAIR.replace("hypotheses:", "  memory: {llm: {share: 0.25, memory: 3}, versus: treated}\nhypotheses:")
+    )
+    table = outcomes_of("twin_excess_return", control=[None] * 2, treated=[0.004, 0.006], memory=[0, 0])
+    effects = effects_of(table, config).query("status == 'exploratory'")
+    assert dict(zip(effects["cell"], effects["estimate"], strict=True)) == pytest.approx(
+        {"treated": 0.005, "memory": 0}
+    )
+
+
+def test_a_hypothesis_on_edited_cells_decides_nothing():
+    plan, edited = FrozenPlan.of(load(PAIR)), load(PAIR.replace("share: 0.25", "share: 0.25, replicate: 1"))
+    row = effects_of(outcomes_of(control=[0] * 7, treated=[1] * 7), edited, plan).iloc[0]
+    assert (row["status"], row["rejected"]) == ("unplanned", False)
+    assert row["flags"] == "the settings of treated are not those of the frozen plan"

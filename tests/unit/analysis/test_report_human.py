@@ -46,5 +46,5 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, content, message):
 
 
 def test_a_missing_file_is_named(tmp_path):
-    with pytest.raises(InputError, match=r"cannot read .*absent\.csv"):
+    with pytest.raises(InputError, match=r"absent\.csv: there is no such file"):
         read_human(tmp_path / "absent.csv")

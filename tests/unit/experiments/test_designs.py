@@ -9,6 +9,7 @@ from marketsim import InputError
 from marketsim.experiments.conf_files import ConfFiles
 from marketsim.experiments.design_check import arithmetic_check
 from marketsim.experiments.designs import load_studies
+from marketsim.experiments.study_checks import partly_shadowed
 
 from support.launching import write
 from support.studies import load
@@ -70,6 +71,17 @@ def hypothesis(text):
         (hypothesis("{outcome: acf1, weights: {dos: 1, control: -1}}"), "did you mean dose"),
         (hypothesis("{outcome: acf1, weights: {dose: 1, control: 1}}"), "must sum to 0"),
         (hypothesis("{outcome: pass_through, weights: {dose: 1, control: -1}}"), "always null in the cell dose"),
+        (with_dose("{market: {auction: {every_ticks: 9}}}"), "only in market.auction.every_ticks, which cannot"),
+        (with_dose("{market: {value: {correlation: 0.9}}}"), "only in market.value.correlation, which cannot"),
+        (with_dose("{llm: {share: 0.2, policy: value_rule, hide: depth}}"), "hides nothing from a matched control"),
+        (hypothesis("{outcome: twin_excess_return, weights: {dose: 1}}").replace("control", "c"), "the same versus"),
+        ("llm: {share: 0.04}\n" + hypothesis("{outcome: herding, weights: {control: 1}}"), "no batch can hold two"),
+        (
+            "shocks: [{kind: rumour, tick: 595, size: 0.1}]\n"
+            + hypothesis("{outcome: pass_through, weights: {dose: 1}}"),
+            "needs 645 market.ticks",
+        ),
+        ("tracking: {uri: 'http://me:hunter2@127.0.0.1'}\n", "^tracking.uri is a URL with a secret"),
         ("extends: nothing\n" + DOSE, "there is no study nothing"),
     ],
 )
@@ -155,6 +167,17 @@ def test_a_model_that_is_meant_for_the_command_lines_provider_is_kept():
 )
 def test_a_study_is_named_after_what_changes_its_results(overrides, name):
     assert marketsim.load_config("+design=pilot_openai", *overrides).study == name
+
+
+def test_an_override_that_reaches_only_the_control_is_pointed_out():
+    (notice,) = partly_shadowed(marketsim.load_config("+design=smoke", "llm.share=0.5", "seeds=2"))
+    assert "llm.share on the command line reaches only control" in notice
+
+
+def test_a_baseline_cannot_choose_the_provider():
+    write(Path.cwd(), "conf/baseline/own.yaml", "defaults: [default, _self_]\nprovider: {herd_bias: 0.1}")
+    with pytest.raises(InputError, match="provider belongs in a design"):
+        load(DOSE, "baseline=own")
 
 
 def test_a_sweep_gives_one_study_for_each_value():

@@ -34,8 +34,7 @@ def saved(desk, monkeypatch):
         b"export OPENAI_API_KEY='sk-a$b'\n",
         b"# keys\n\n  OPENAI_API_KEY = sk-a$b   # the lab's\n",
         b'OPENAI_API_KEY=" sk-a$b "\n',
-        "# clé\nOPENAI_API_KEY=sk-a$b\n".encode("cp1252"),
-        "OPENAI_API_KEY=sk-a$b\r\n".encode("utf-16"),
+        "# clé\nOPENAI_API_KEY=sk-a$b\n".encode(),
     ],
 )
 def test_dotenv_is_read_as_people_save_it(saved, content):
@@ -107,3 +106,10 @@ def test_a_local_model_must_have_the_name_that_its_server_reports(desk, server):
     with pytest.raises(InputError, match=r"does not have provider\.model=tinny; did you mean tiny\?"):
         desk.ask(desk.requests(1, "local", model="tinny"))
     assert not server.requests
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_dotenv_in_another_encoding_is_named(tmp_path, encoding):
+    (tmp_path / ".env").write_bytes("# clé\nOPENAI_API_KEY=sk-a\n".encode(encoding))
+    with pytest.raises(InputError, match=r"\.env is not UTF-8"):
+        api_key(marketsim.load_config("provider=openai").provider, Workspace(tmp_path))
