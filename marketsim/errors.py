@@ -19,5 +19,5 @@ class ConservationError(RuntimeError):
 def nearest(word: str, choices: Iterable[str]) -> str:
     """The next step after a name that is not known."""
     known = sorted(choices)
-    close = difflib.get_close_matches(word, known, n=1)
+    close = difflib.get_close_matches(word, known, n=1) or [name for name in known if name.endswith(f".{word}")]
     return f"did you mean {close[0]}?" if close else f"choose from: {', '.join(known) or '(there are none)'}"

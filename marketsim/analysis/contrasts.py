@@ -52,6 +52,9 @@ class SeedTable:
             values[self._places[cell]] = self._numbers[outcome][self._rows[cell]]
         return values
 
+    def has_runs(self, cell: str) -> bool:
+        return cell in self._rows
+
     def has(self, cell: str, outcome: str) -> bool:
         """Tokens and costs are 0 without a model, and comparing that with a model's would find nothing new."""
         if outcome in TOTALS and not np.nansum(self.values(cell, "llm_calls")):

@@ -107,10 +107,11 @@ def _exploratory(table: SeedTable, config: Config) -> Iterator[_Claim]:
     ]
     comparisons += [(*effect, "main effect") for effect in main_effects(cells)]
     for cell, versus, weights, kind in comparisons:
+        ran = all(map(table.has_runs, weights))
         for outcome in names:
             # A twin's return is already that of a cell less its control.
             terms = {cell: 1.0} if outcome == TWIN and cell in cells else weights
-            if outcome not in BOOKKEEPING_OUTCOMES and all(table.has(name, outcome) for name in terms):
+            if outcome not in BOOKKEEPING_OUTCOMES and all(table.has(name, outcome) for name in terms) and ran:
                 yield _Claim(None, "exploratory", kind, cell, versus, outcome, table.contrast(outcome, terms))
 
 

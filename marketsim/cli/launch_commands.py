@@ -43,14 +43,14 @@ def budget(
     from marketsim.experiments.design_check import design_check
     from marketsim.experiments.designs import load_studies
     from marketsim.experiments.estimate import estimate
+    from marketsim.experiments.notices import notices
     from marketsim.experiments.plan import make_plan
-    from marketsim.experiments.study_checks import partly_shadowed
     from marketsim.store.workspace import Workspace
 
     studies, workspace = load_studies(overrides or [], config_dir, multirun), Workspace.find()
-    costs = estimate(make_plan(studies, workspace))
+    plan = make_plan(studies, workspace)
     checks = [check for study in studies if (check := design_check(study, workspace, pilot, effect or []))]
-    show_budget(costs, checks, [notice for study in studies for notice in partly_shadowed(study)], as_json)
+    show_budget(estimate(plan), checks, list(notices(plan)), as_json)
 
 
 def show(

@@ -11,9 +11,8 @@ from marketsim.cli.budget_view import show_work, verdict
 from marketsim.cli.output import console, count, usd
 from marketsim.experiments.estimate import Estimate
 from marketsim.experiments.jobs import Job, total_calls
+from marketsim.experiments.notices import notices
 from marketsim.experiments.plan import Plan
-from marketsim.experiments.study_checks import partly_shadowed
-from marketsim.store.frozen_plan import FrozenPlan
 
 LOG_EVERY_S = 30
 _CALLS_PER_RUN = 20  # About what a run without calls costs in time, so that both can share one bar.
@@ -36,13 +35,13 @@ class LaunchView:
 
     def planned(self, plan: Plan, costs: Estimate) -> None:
         show_work(costs)
+        for notice in notices(plan):
+            console.print(notice)
         for study in plan.studies:
-            for notice in partly_shadowed(study.config):
-                console.print(notice)
             if study.jobs and study.config.hypotheses:
                 from marketsim.experiments.design_check import arithmetic_check
 
-                check = arithmetic_check(study.config, len((study.folder.plan() or FrozenPlan.of(study.config)).seeds))
+                check = arithmetic_check(study.config, len(study.frozen()[0].seeds))
                 if check and not check.can_reject:
                     console.print(f"{verdict(check)} It runs all the same.")
         calls = {job.identity: job for job in plan.jobs}

@@ -129,4 +129,6 @@ def _show_rest(summary: Summary) -> None:
         console.print(
             f"The rest would cost about {usd(rest.usd_expected)}; {usd(rest.usd_remaining)} remain under the ceiling."
         )
-    console.print(f"{count(len(summary.unfinished), 'run')} unfinished. The same command resumes.")
+    console.print(
+        f"{count(len(summary.unfinished), 'run')} unfinished. The same command resumes, once the cause is gone."
+    )

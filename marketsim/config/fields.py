@@ -1,5 +1,6 @@
 """What all sections of the schema share."""
 
+import inspect
 import math
 import re
 from collections.abc import Mapping
@@ -25,6 +26,13 @@ class Section(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, serialize_by_alias=True
     )
 
+    @classmethod
+    def _offered(cls, typed: str) -> list[str]:
+        """The key as it is one level down, if it is there; else those that a user may set here."""
+        sections = {name: kind for name, field in cls.model_fields.items() if inspect.isclass(kind := field.annotation)}
+        below = [f"{name}.{typed}" for name, kind in sections.items() if typed in getattr(kind, "model_fields", ())]
+        return below[:1] or [field.alias or name for name, field in cls.model_fields.items() if field.repr]
+
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
@@ -32,7 +40,7 @@ class Section(BaseModel):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             for key in data:
                 if key not in known:
-                    context = {"key": key, "hint": nearest(str(key), known)}
+                    context = {"key": key, "hint": nearest(str(key), cls._offered(str(key)))}
                     raise PydanticCustomError("unknown_key", "{hint}", context)
         return data
 

@@ -130,14 +130,12 @@ class Config(RunConfig):
     ray: RaySettings
     tracking: Tracking
     # Composition fills in the rest.
-    study: str = ""
-    design: str | None = None
-    overrides: tuple[str, ...] = ()
+    study: str = Field("", repr=False)
+    design: str | None = Field(None, repr=False)
+    overrides: tuple[str, ...] = Field((), repr=False)
     planned_seeds: tuple[int, ...] = Field((), repr=False)
-    search_path: tuple[str, ...] = ()
-    inputs: dict[str, str] = Field(
-        default_factory=dict, repr=False
-    )  # The user's own files, as `conf/...` or `code/...`.
+    search_path: tuple[str, ...] = Field((), repr=False)
+    inputs: dict[str, str] = Field(default_factory=dict, repr=False)  # The user's files, as `conf/...` or `code/...`.
     cells: dict[str, Cell] = Field(default_factory=dict, repr=False)
 
     @field_validator("seeds")

@@ -20,7 +20,7 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from marketsim.errors import InputError
-from marketsim.experiments.conf_files import GROUPS, ConfFiles
+from marketsim.experiments.conf_files import CURLY_QUOTES, GROUPS, ConfFiles
 
 MAX_SWEEP = 1000
 Tree = dict[str, Any]
@@ -46,12 +46,18 @@ def parse_overrides(lines: Sequence[str], multirun: bool) -> list[list[Override]
 
 
 def _axis(line: str, multirun: bool) -> list[Override]:
+    if "=" not in line and not line.startswith("~"):
+        raise InputError(
+            f"{line!r} is not key=value, with no spaces around =; a design is chosen as +design={Path(line).stem}"
+        )
     try:
         parsed = OverridesParser.create().parse_override(line)
         values = list(itertools.islice(parsed.sweep_iterator(), MAX_SWEEP + 1)) if parsed.is_sweep_override() else []
     except HydraException:
         raise InputError(
-            f"cannot read the override {line!r}; write key=value, with no spaces around =, "
+            f"the override {line!r} has curly quotes; use straight ones"
+            if set(line) & set(CURLY_QUOTES)
+            else f"cannot read the override {line!r}; write key=value, with no spaces around =, "
             "and put a value with other characters in inner quotes: \"key='a value'\""
         ) from None
     key = parsed.key_or_group.removesuffix(".name") if parsed.key_or_group == "provider.name" else parsed.key_or_group

@@ -1,5 +1,6 @@
 """Finds configuration files, and refuses YAML that would be read as something other than what was meant."""
 
+import glob
 import importlib.util
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ import yaml
 from marketsim.errors import InputError, nearest
 
 GROUPS = ("baseline", "provider", "prompt")
+CURLY_QUOTES = "\u201c\u201d\u2018\u2019\u201e"
 MAX_FILE_BYTES = 1_000_000
 MAX_NODES = 200_000
 
@@ -64,6 +66,10 @@ class ConfFiles:
             raise InputError(f"{found[0]} has the name of a {group} that ships with marketsim; rename your file")
         if found:
             return found[0]
+        if self.user and self.user.name == group:
+            raise InputError(f"--config-dir is the folder that holds {group}/, here {self.user.parent}")
+        for beside in () if self.user else Path().glob(f"*/{group}/{glob.escape(name)}.yaml"):
+            raise InputError(f"{beside} is read only with --config-dir {beside.parts[0]}")
         for near in (f"{group}/{name}.yml", f"{name}.yaml", f"{name}.yml"):
             if self.user and (self.user / near).exists():
                 raise InputError(f"{self.user / near} must be saved as {self.user / group / name}.yaml")
@@ -102,6 +108,10 @@ def _check_nodes(root: yaml.Node, path: Path) -> None:
             waiting += [(f"{key}.{name.value}".removeprefix(".")[-200:], value) for name, value in node.value]
         elif isinstance(node, yaml.SequenceNode):
             waiting += [(key, item) for item in node.value]
+        elif isinstance(node, yaml.ScalarNode) and not node.style and node.value[:1] in set(CURLY_QUOTES):
+            raise InputError(
+                f"{key} is in curly quotes, which are part of the text; use straight ones ({_place(path, node)})"
+            )
         elif isinstance(node, yaml.ScalarNode) and not node.style and _MISREAD_NUMBER.fullmatch(node.value):
             raise InputError(
                 f"{key} is {node.value}, which YAML does not read as a plain number; drop the leading zero or colon, "
@@ -121,6 +131,8 @@ def _check_keys(mapping: yaml.MappingNode, parent: str, path: Path) -> None:
                 f"{parent}.{previous[0].value} is {previous[1].value},{key.value}; "
                 f"write numbers with a decimal point and no comma ({_place(path, key)})"
             )
+        if ":" in key.value and not key.style:
+            raise InputError(f"{where}: put a space after the colon ({_place(path, key)})")
         if key.tag not in (_TEXT, _MERGE):
             raise InputError(
                 f'{where}: YAML does not read {key.value} as a name; write "{key.value}" ({_place(path, key)})'

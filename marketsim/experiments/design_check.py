@@ -10,11 +10,11 @@ from marketsim.analysis.contrasts import SeedTable
 from marketsim.analysis.statistics import smallest_p
 from marketsim.config.providers import provider_names
 from marketsim.config.study import Config, Hypothesis
+from marketsim.config.trees import leaves
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.estimate import estimate
 from marketsim.experiments.in_process import run_here
 from marketsim.experiments.plan import make_plan
-from marketsim.experiments.trees import leaves
 from marketsim.outcomes import run_outcomes
 from marketsim.outcomes.wealth import TWIN, twin_excess_return
 from marketsim.simulation.frames import frames_of

@@ -6,6 +6,7 @@ from pathlib import Path
 from marketsim.config.messages import validated
 from marketsim.config.run import RunConfig
 from marketsim.config.study import Cell, Config
+from marketsim.config.trees import within
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.cell_checks import CellChecker
 from marketsim.experiments.composition import Composer, Override, Tree, interpolated, parse_overrides
@@ -14,7 +15,6 @@ from marketsim.experiments.layers import RUN_KEYS, Layers
 from marketsim.experiments.layout import CellPatch, cell_patches, require_distinct
 from marketsim.experiments.naming import study_name
 from marketsim.experiments.study_checks import check_size, check_study
-from marketsim.experiments.trees import within
 from marketsim.experiments.user_code import code_inputs, saved_code_folder
 from marketsim.extensions import make_importable
 from marketsim.store.workspace import Workspace
@@ -93,7 +93,10 @@ class _Design:
     def _cell(self, name: str, patch: CellPatch, names: list[str]) -> Cell:
         layers, own = self._layers, dict(patch.settings)
         versus = own.pop("versus", "control" if "control" in names and name != "control" else None)
-        tree, keys = layers.cell(own)
+        try:
+            tree, keys = layers.cell(own)
+        except InputError as error:
+            raise InputError(f"cells.{name}: {error} ({layers.source})") from None
 
         def origin(key: str) -> str:
             mine = not key or any(within(key, given) or within(given, key) for given in keys)

@@ -20,7 +20,7 @@ from marketsim.llm.validation import Verdict
 from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace
 
-# Each call has a gateway of its own, and a loop over short runs must not get round the check of a model's first answers.
+# Each call has a gateway of its own, and a loop of short runs must not escape the check of the first answers.
 _FIRST_VERDICTS: defaultdict[tuple[Workspace, str, str], list[Verdict]] = defaultdict(list)
 
 

@@ -142,8 +142,7 @@ class _Launch:
                 say(f"{name}: {len(study.outdated)} outdated runs were moved to {shelf} and hidden in MLflow.")
             if recomputed := study_files.refresh_outcomes(study):
                 say(f"{name}: the outcomes of {recomputed} runs were recomputed under the present definitions.")
-            for deviation in study_files.write_design(study):
-                say(f"{name} departs from its frozen plan: {deviation}")
+            study_files.write_design(study)
         self._tracker.start(name, study.current)
         for cell, seed in study.current:
             self._track(study, cell, seed)
@@ -154,11 +153,15 @@ class _Launch:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # A scheduler's kill drains like Ctrl-C.
         code = UserCode.of(self._configs, shared_disk=not self._configs[0].ray.address)
         jobs, dispatcher, ended = self._plan.jobs, Dispatcher(self._plan, self._keys, workers, code), 0
+        warned = False
         try:
             for result in dispatcher.results():
                 if result:
                     ended += 1
                     self._save(jobs[result.job], result.files, result.cause)
+                if dispatcher.status.trouble and not warned:
+                    warned = True
+                    self._observer.say(f"A call failed and will be tried again: {dispatcher.status.trouble}")
                 self._observer.progress(ended, dispatcher.status.answered, self._spent(dispatcher.status))
         finally:
             dispatcher.close()

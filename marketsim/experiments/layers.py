@@ -4,10 +4,10 @@ from typing import Any
 
 from marketsim.config.providers import OPERATIONAL
 from marketsim.config.run import RunConfig
+from marketsim.config.trees import leaves, lookup, merged, within
 from marketsim.errors import InputError
 from marketsim.experiments.composition import Composer, Override, Tree
 from marketsim.experiments.conf_files import GROUPS
-from marketsim.experiments.trees import leaves, lookup, merged, within
 from marketsim.store.studies import Study
 from marketsim.store.workspace import Workspace
 
@@ -127,9 +127,9 @@ class Layers:
         meant_for = self._choose("provider", self._designed["provider"], own_provider)["name"]
         if isinstance(own_provider, dict) and not {"name", "_target_"} & own_provider.keys():
             # Settings that name no provider are the design's provider's, unless it has no such settings.
-            foreign = from_command_line or not own_provider.keys() <= self._designed["provider"].keys()
-            if foreign and own_provider.keys() <= self._groups["provider"].keys():
-                meant_for = chosen
+            fits = own_provider.keys() <= self._groups["provider"].keys()
+            if from_command_line or not own_provider.keys() <= self._designed["provider"].keys():
+                meant_for = chosen if fits or chosen not in ("mock", "library") else None
         replaced = bool(own_provider) and meant_for != chosen
         if replaced:
             self._changed_groups.add("provider")

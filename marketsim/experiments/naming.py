@@ -29,6 +29,8 @@ def level_name(key: str, value: Any) -> str:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, str) and "://" in value:
+        return digest(value)[:6]
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return value if isinstance(value, str) else json.dumps(value, sort_keys=True)

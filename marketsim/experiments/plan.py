@@ -10,6 +10,7 @@ from marketsim.errors import InputError
 from marketsim.experiments.identity import cell_identity
 from marketsim.experiments.jobs import Job
 from marketsim.experiments.purchases import count_purchases
+from marketsim.store.frozen_plan import FrozenPlan
 from marketsim.store.runs import RunFolder
 from marketsim.store.studies import StudyFolder
 from marketsim.store.workspace import Workspace
@@ -47,6 +48,14 @@ class StudyPlan:
     @property
     def runs(self) -> int:
         return len(self.config.chosen_cells) * len(self.config.seed_list)
+
+    def frozen(self) -> tuple[FrozenPlan, list[str]]:
+        """The study's plan as this launch would leave it, and the deviations that it would add."""
+        before = self.folder.plan()
+        if before is None or before.was_a_rehearsal_for(self.config):
+            return FrozenPlan.of(self.config), []
+        after = before.noting(self.config)
+        return after, [deviation.change for deviation in after.deviations[len(before.deviations) :]]
 
     def complete_seeds(self) -> list[int]:
         cells = self.config.chosen_cells

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from marketsim.config.messages import Origin
 from marketsim.config.run import RunConfig
 from marketsim.config.study import Cell, Config
+from marketsim.config.trees import leaves, within
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.composition import Override
-from marketsim.experiments.trees import leaves, within
 from marketsim.outcomes import BOOKKEEPING_OUTCOMES, outcome_names
 from marketsim.outcomes.run import always_null
 from marketsim.outcomes.shock import WINDOW_TICKS

@@ -11,14 +11,13 @@ import pandas as pd
 from marketsim.analysis.calibration import ranked_cells
 from marketsim.config.providers import names_mock
 from marketsim.config.study import Config
+from marketsim.config.trees import ABSENT, lookup, within
 from marketsim.experiments.identity import package_digest
 from marketsim.experiments.plan import Saved, StudyPlan
-from marketsim.experiments.trees import ABSENT, lookup, within
 from marketsim.hashing import digest
 from marketsim.outcomes import outcome_names, outcomes_version, run_outcomes
 from marketsim.outcomes.wealth import TWIN, twin_excess_return
 from marketsim.store.files import json_bytes, parquet_bytes, write_whole
-from marketsim.store.frozen_plan import FrozenPlan
 from marketsim.store.manifest import treatment_labels
 from marketsim.store.studies import FORMAT_VERSION, Study
 
@@ -50,8 +49,8 @@ def _label(value: Any) -> Any:
     return None if value is ABSENT else json.dumps(value) if isinstance(value, list | dict) else value
 
 
-def write_design(plan: StudyPlan) -> list[str]:
-    """Also freezes the plan, or notes how this launch departs from it. Returns the new deviations."""
+def write_design(plan: StudyPlan) -> None:
+    """Also freezes the plan, or notes how this launch departs from it."""
     config, labels = plan.config, cell_labels(plan.config)
     cells = {
         name: {
@@ -65,13 +64,11 @@ def write_design(plan: StudyPlan) -> list[str]:
     # Addresses belong to a machine, not to the study.
     machine = {"ray": {"address": None, "workers": None}, "tracking": {"uri": None}, "overrides": _portable(config)}
     settings = config.model_dump(mode="json", exclude={"cells", "search_path"}) | machine
-    before = plan.folder.plan()
-    frozen = before.noting(config) if before else FrozenPlan.of(config)
-    if frozen != before:
+    frozen, _ = plan.frozen()
+    if frozen != plan.folder.plan():
         write_whole(plan.folder.path / "plan.json", json_bytes(frozen.model_dump(mode="json")))
     design = {"format_version": FORMAT_VERSION, "study": config.study, "design": config.design}
     write_whole(plan.folder.path / "design.json", json_bytes({**design, "settings": settings, "cells": cells}))
-    return [deviation.change for deviation in frozen.deviations[len(before.deviations) if before else 0 :]]
 
 
 def _portable(config: Config) -> list[str]:

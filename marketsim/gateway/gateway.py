@@ -23,6 +23,7 @@ class Status:
     bought: Counter[int] = field(default_factory=Counter)  # By the tag that came with the requests.
     spending: Spending | None = None  # Open reservations left out. None until the ledger is opened.
     stopped: str | None = None
+    trouble: str | None = None  # A failure that is being retried.
 
 
 class Gateway:
@@ -58,6 +59,7 @@ class Gateway:
     async def status(self) -> Status:
         if self._purchasing:
             self._status.spending, self._status.stopped = self._purchasing.spending, self._purchasing.stopped
+            self._status.trouble = self._purchasing.trouble
         return self._status
 
     async def close(self) -> Status:

@@ -48,6 +48,7 @@ class Line:
         self._slots = asyncio.Semaphore(provider.concurrency if isinstance(provider, LocalProvider) else 10**6)
         self._outage = Outage()
         self._answers = 0
+        self.trouble: str | None = None  # The latest failure that is worth another attempt.
         self._throttled_since: float | None = None
 
     async def buy(self, call: Call, sending: Callable[[bool], None]) -> Answer:
@@ -81,6 +82,8 @@ class Line:
                 self._give_up_if_hopeless(call, error, delay, failures, others_work)
                 if error.throttled:
                     self._limit.pause(delay)
+                else:
+                    self.trouble = f"{self._adapter.place}: {self._redacted(error)}"
                 await asyncio.sleep(delay)
             else:
                 self._answers += 1
@@ -146,6 +149,6 @@ class Line:
             raise (UnfinishedError if others_work else FatalError)(f"{cause} ({failures} attempts)")
 
     def _redacted(self, error: AttemptError) -> str:
-        """Servers quote a bad key back, whole or in part, and HTTP libraries quote URLs that have one in their query."""
+        """Servers quote a bad key back, whole or in part, and HTTP libraries quote URLs that hold one."""
         secret = rf"{re.escape(self._key)}|\bsk-[\w*-]+|(?<=\?)\w+=\S+|(?<=Bearer )\S+|(?<=://)[^/\s]+(?=@)"
         return " ".join(re.sub(secret, "[key]", str(error)).split())[:400]

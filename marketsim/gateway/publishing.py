@@ -81,6 +81,8 @@ def holdings(cache_folder: Path) -> dict[tuple[str, str], Holding]:
 
 def export_entries(cache_folder: Path, path: Path, keys: Iterable[str] | None = None) -> int:
     """Writes those answers, or all, in the order of their keys, and returns how many. The file is whole or absent."""
+    if path.is_file() and path.stat().st_size and not _is_export(path):
+        raise InputError(f"{path} exists and is not an exported cache; name another file")
     wanted = sorted(set(_all_keys(cache_folder) if keys is None else keys))
     partial = path.parent / f"{PARTIAL}{uuid.uuid4().hex}"
     try:
@@ -110,6 +112,11 @@ def conflicts(cache_folder: Path, path: Path) -> int:
     with closing(ResponseCache(cache_folder)) as cache:
         pairs = ((cache.entry(key), entry) for key, entry in _published(path))
         return sum(held is not None and held["answer"] != entry["answer"] for held, entry in pairs)
+
+
+def _is_export(path: Path) -> bool:
+    with path.open("rb") as file:
+        return FORMAT.encode() in file.readline(200)
 
 
 def _all_keys(cache_folder: Path) -> list[str]:

@@ -43,6 +43,10 @@ class Purchasing:
     def spending(self) -> Spending:
         return Spending(self._ceiling.settled, self._ledger.spending.measured)
 
+    @property
+    def trouble(self) -> str | None:
+        return next((line.trouble for line in self._lines.values() if line.trouble), None)
+
     def start(self, call: Call) -> asyncio.Task[Answer]:
         if self.stopped:
             raise UnfinishedError(self.stopped)

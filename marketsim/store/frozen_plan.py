@@ -1,12 +1,14 @@
 """What a study set out to test, as its first launch recorded it, and how later launches departed from that."""
 
+import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel
 
 from marketsim.config.study import Config, Hypothesis
+from marketsim.config.trees import leaves
 from marketsim.hashing import digest
 
 FORMAT_VERSION = 1
@@ -15,6 +17,7 @@ FORMAT_VERSION = 1
 class PlannedCell(BaseModel):
     config_hash: str
     versus: str | None
+    settings: dict[str, Any]  # Those that change results.
 
 
 class Deviation(BaseModel):
@@ -37,15 +40,24 @@ class FrozenPlan(BaseModel):
         plan = cls(
             frozen_at=datetime.now(UTC).isoformat(timespec="seconds"),
             cells={
-                name: PlannedCell(config_hash=cell.config.hash, versus=cell.versus)
+                name: PlannedCell(
+                    config_hash=cell.config.hash, versus=cell.versus, settings=cell.config.result_settings()
+                )
                 for name, cell in config.cells.items()
             },
             seeds=sorted(config.planned_seeds or config.seed_list),
             hypotheses=config.hypotheses,
             alpha=config.alpha,
         )
+        plan = cls.model_validate_json(plan.model_dump_json())  # As it will be when it is read back.
         content = plan.model_dump(mode="json", include={"cells", "seeds", "hypotheses", "alpha"})
         return plan.model_copy(update={"hash": digest(content)})
+
+    def was_a_rehearsal_for(self, config: Config) -> bool:
+        """The mock is no evidence, so a design that now names a real provider has not been tried yet."""
+        before = {one["name"] for cell in self.cells.values() for one in cell.settings.get("providers", {}).values()}
+        now = {provider.name for cell in config.cells.values() for provider in cell.config.providers.values()}
+        return before == {"mock"} and bool(now) and "mock" not in now
 
     def noting(self, config: Config) -> Self:
         """This plan, with the ways in which `config` differs from it added to its deviations."""
@@ -65,7 +77,7 @@ class FrozenPlan(BaseModel):
                 yield f"The cell {name} was {'added' if after else 'removed'}."
                 continue
             if before.config_hash != after.config_hash:
-                yield f"The settings of the cell {name} changed ({before.config_hash} to {after.config_hash})."
+                yield f"The settings of the cell {name} changed: {_changes(before.settings, after.settings)}."
             if before.versus != after.versus:
                 yield f"The control of the cell {name} changed from {before.versus} to {after.versus}."
 
@@ -82,6 +94,19 @@ class FrozenPlan(BaseModel):
 
 def same_test(one: Hypothesis, other: Hypothesis) -> bool:
     return (one.outcome, one.weights, one.margin) == (other.outcome, other.weights, other.margin)
+
+
+def _changes(before: dict[str, Any], after: dict[str, Any]) -> str:
+    old, new = (
+        {key.replace("providers..", "provider."): json.dumps(one) for key, one in leaves(tree)}
+        for tree in (before, after)
+    )
+    changes = [
+        f"{key} from {old.get(key, 'null'):.150} to {new.get(key, 'null'):.150}"
+        for key in old | new
+        if old.get(key) != new.get(key)
+    ]
+    return "; ".join(changes[:6]) + f"; and {len(changes) - 6} more, now {digest(after)[:16]}" * (len(changes) > 6)
 
 
 def _span(seeds: list[int]) -> str:

@@ -101,8 +101,8 @@ class Study:
     """A study's saved results."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
+        self.name = name = Path(name).name  # A shell completes it to the folder's path.
         self.folder = StudyFolder(workspace, name)
-        self.name = name
         self.path = self.folder.path
         if name not in (known := study_names(workspace)):
             raise InputError(f"there is no study {name} in {workspace.runs}; {nearest(name, known)}")
@@ -145,7 +145,7 @@ class Study:
     def run(self, cell: str, seed: int) -> Run:
         if cell not in self.design["cells"]:
             raise InputError(f"{self.name} has no cell {cell}; {nearest(cell, self.design['cells'])}")
-        folder = self.folder.run(cell, seed)
+        folder = self.folder.run(cell, int(seed))
         if not folder.path.exists():
             seeds = [run.seed for run in self.folder.runs() if run.cell == cell]
             raise InputError(f"cell {cell} of {self.name} has no run with seed {seed}; its seeds are {seeds}")

@@ -51,8 +51,12 @@ class Workspace:
     def mlruns(self) -> Path:
         return self.root / "mlruns"
 
+    @property
+    def exists(self) -> bool:
+        return (self.results / _MARKER).exists()
+
     def create(self) -> None:
-        if not (self.results / _MARKER).exists():
+        if not self.exists:
             write_whole(self.results / _MARKER, json.dumps({"format_version": FORMAT_VERSION}).encode())
 
     def study_lock(self, study: str) -> AbstractContextManager[None]:

@@ -82,6 +82,13 @@ def test_a_changed_file_is_named(unpacked):
     assert "data/effects.csv does not have the checksum" in marketsim(unpacked, "rebuild", ".", status=1)
 
 
+def test_no_export_replaces_a_file_of_another_kind(published, tmp_path):
+    for command, name in ((["cache", "export"], "design.yaml"), (["export", "paper", "--out"], "photos.zip")):
+        own = write(tmp_path, name, "mine")
+        assert "exists and is not" in marketsim(published[0], *command, own, status=2)
+        assert own.read_text() == "mine"
+
+
 def test_an_exported_study_is_sealed(published, tmp_path):
     folder = shutil.copytree(published[0], tmp_path / "copy")
     before = {path: path.read_bytes() for path in (folder / "results/runs").rglob("*.*")}

@@ -10,7 +10,7 @@ import yaml
 
 import marketsim
 from marketsim.config.run import RunConfig
-from marketsim.experiments.trees import merged
+from marketsim.config.trees import merged
 from marketsim.hashing import digest
 from marketsim.simulation.run import Simulation
 

@@ -15,7 +15,6 @@ _TOTALS = {
     "llm_cache_write_tokens": "cache write (tokens)",
     "llm_output_tokens": "output (tokens)",
     "llm_cost_usd": "cost (USD)",
-    "llm_billed_usd": "billed (USD)",
 }
 _OF_COHORTS = {
     "excess_return": "excess return (%)",
@@ -48,8 +47,8 @@ def _cost(results: Results, cells: list[str]) -> Table:
     frame.insert(0, "cell", [*map(results.marked, shown), results.marked("all cells", cells)])
     frame.insert(1, "model", [*(results.labels(cell)["model"] for cell in shown), None])
     meaning = (
-        "Sums over seeds. The cost is that of every answer used, also from the cache. Billed is what the launches "
-        "that finished these runs paid for them."
+        "Sums over seeds. The cost is that of every answer used, also from the cache, so an answer that "
+        "cells share counts in each. `marketsim cache stats` gives what has been spent."
     )
     return Table("cost", "Calls, tokens and cost", frame, [" ".join([meaning, *sampled])], results.warning(cells))
 

@@ -1,13 +1,13 @@
 """What was planned, and how much of it has been run."""
 
 import json
-from typing import Any
 
 import pandas as pd
 
 from marketsim.analysis.figures.shapes import shortened
 from marketsim.analysis.report.results import TABLE_CELLS, Results, Section, listed, seed_ranges
 from marketsim.analysis.tables import Table
+from marketsim.config.trees import ABSENT, lookup
 
 _SHOWN_DEVIATIONS = 200
 
@@ -61,11 +61,8 @@ def own_settings(results: Results, cell: str) -> str:
 
 
 def _setting(results: Results, cell: str, key: str) -> str:
-    value: Any = results.settings(cell)
-    for part in key.split("."):
-        if not (isinstance(value, dict) and part in value):
-            return key  # Such as `baseline`, whose name the saved settings do not hold.
-        value = value[part]
+    if (value := lookup(results.settings(cell), key)) is ABSENT:
+        return key  # Such as `baseline`, whose name the saved settings do not hold.
     if key == "shocks":
         words = " and ".join(f"{one['kind']} {one['size']:g} at tick {one['tick']}" for one in value) or "none"
     elif isinstance(value, dict) and key.endswith(("prompt", "provider")):

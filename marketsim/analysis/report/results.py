@@ -122,8 +122,15 @@ class Results:
         return t_interval(values.dropna().to_numpy(), self.plan.alpha)
 
     @cached_property
+    def _common_seeds(self) -> set[int]:
+        """Free cells finish first, and means over different seeds would differ by the seeds alone."""
+        runs = self.outcomes["seed"].value_counts()
+        return set(runs.index[runs == len(self.finished)])
+
+    @cached_property
     def _means(self) -> pd.DataFrame:
-        return self.outcomes.groupby("cell", sort=False).mean(numeric_only=True)
+        rows = self.outcomes[self.outcomes["seed"].isin(self._common_seeds)] if self._common_seeds else self.outcomes
+        return rows.groupby("cell", sort=False).mean(numeric_only=True)
 
     def mean(self, cell: str, outcome: str) -> float:
         known = outcome in self._means and cell in self._rows
@@ -150,7 +157,11 @@ class Results:
         shown, sampled = self.sample(cells, TABLE_CELLS, self.first_to_define(cells, columns))
         rows = [[self.marked(cell), *(self.mean(cell, outcome) for outcome in columns)] for cell in shown]
         frame = pd.DataFrame(rows, columns=["cell", *columns.values()])
-        general = "Means over the seeds in which the outcome is defined."
+        general = (
+            f"Means over the {len(self._common_seeds)} seeds that all cells have, where the outcome is defined."
+            if self._common_seeds
+            else "No seed is complete in all cells, so these means are over different seeds and cannot be compared."
+        )
         return Table(
             name, title, frame, [" ".join([general, *notes, *sampled])], self.warning(shown), precise=self.own_outcomes
         )

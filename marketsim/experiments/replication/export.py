@@ -42,6 +42,8 @@ def export(study: Study, out: Path | None = None) -> Package:
     workspace = study.folder.workspace
     path = out or workspace.results / "exports" / f"{study.name}.zip"
     path = path / f"{study.name}.zip" if path.suffix != ".zip" else path
+    if path.exists() and not (zipfile.is_zipfile(path) and zipfile.Path(path, "SHA256SUMS").exists()):
+        raise InputError(f"{path} exists and is not a replication package; name another file")
     with workspace.study_lock(study.name):
         runs = study.folder.runs()
         made_by = _require_current(study, runs)

@@ -149,3 +149,11 @@ def test_a_hypothesis_on_edited_cells_decides_nothing():
     row = effects_of(outcomes_of(control=[0] * 7, treated=[1] * 7), edited, plan).iloc[0]
     assert (row["status"], row["rejected"]) == ("unplanned", False)
     assert row["flags"] == "the settings of treated are not those of the frozen plan"
+
+
+def test_a_deviation_says_what_changed_and_a_mock_rehearsal_binds_no_real_study():
+    plan = FrozenPlan.of(load(PAIR))
+    (deviation,) = plan.noting(load(PAIR.replace("0.25", "0.5"))).deviations
+    assert deviation.change == "The settings of the cell treated changed: llm.share from 0.25 to 0.5."
+    paid = load(PAIR + "provider: openai")
+    assert (plan.was_a_rehearsal_for(paid), FrozenPlan.of(paid).was_a_rehearsal_for(paid)) == (True, False)

@@ -82,6 +82,10 @@ def hypothesis(text):
             "needs 645 market.ticks",
         ),
         ("tracking: {uri: 'http://me:hunter2@127.0.0.1'}\n", "^tracking.uri is a URL with a secret"),
+        (with_dose("{llm: {share:0.2}}"), "put a space after the colon"),
+        (with_dose("{shocks: {kind: rumour}}"), r"cells.dose: shocks is a list.*mine.yaml"),
+        ("name: \u201cmine\u201d\n", "curly quotes"),
+        ("ceiling_usd: 3\n", "did you mean gateway.ceiling_usd"),
         ("extends: nothing\n" + DOSE, "there is no study nothing"),
     ],
 )
@@ -172,6 +176,21 @@ def test_a_study_is_named_after_what_changes_its_results(overrides, name):
 def test_an_override_that_reaches_only_the_control_is_pointed_out():
     (notice,) = partly_shadowed(marketsim.load_config("+design=smoke", "llm.share=0.5", "seeds=2"))
     assert "llm.share on the command line reaches only control" in notice
+
+
+@pytest.mark.parametrize(
+    ("overrides", "folder", "cause"),
+    [
+        (["mine"], "conf", r"\+design=mine"),
+        (["+design=mine"], None, "only with --config-dir conf"),
+        (["+design=mine"], "conf/design", "the folder that holds design/"),
+        (["provider=\u201cmock\u201d"], None, "curly quotes"),
+    ],
+)
+def test_a_slip_on_the_command_line_is_named(overrides, folder, cause):
+    load(DOSE)
+    with pytest.raises(InputError, match=cause):
+        marketsim.load_config(*overrides, config_dir=folder)
 
 
 def test_a_baseline_cannot_choose_the_provider():

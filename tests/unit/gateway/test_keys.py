@@ -109,7 +109,6 @@ def test_a_local_model_must_have_the_name_that_its_server_reports(desk, server):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_a_dotenv_in_another_encoding_is_named(tmp_path, encoding):
-    (tmp_path / ".env").write_bytes("# clé\nOPENAI_API_KEY=sk-a\n".encode(encoding))
+def test_a_dotenv_in_another_encoding_is_named(saved, encoding):
     with pytest.raises(InputError, match=r"\.env is not UTF-8"):
-        api_key(marketsim.load_config("provider=openai").provider, Workspace(tmp_path))
+        saved("# clé\nOPENAI_API_KEY=sk-a\n".encode(encoding))

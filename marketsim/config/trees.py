@@ -21,7 +21,7 @@ def merged(base: Any, patch: Any, key: str = "") -> Any:
         elif head.isdecimal() and int(head) < len(result):
             result[int(head)] = merged(result[int(head)], inner, where)
         else:
-            raise InputError(f"{key} is a list of {len(result)}, as in [{{...}}, {{...}}], so it has no {head}")
+            raise InputError(f"{key} is a list of {len(result)}, with no entry {head}; write {key}: [{{...}}]")
     return result
 
 
