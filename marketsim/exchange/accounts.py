@@ -1,13 +1,17 @@
 """Accounts. What every period's payments touch lies side by side in memory, so that a large population is quick."""
 
+from typing import Final
+
 from librt.vecs import vec
 from mypy_extensions import i64, mypyc_attr
 
-from marketsim.exchange.orders import Order
+from marketsim.exchange.orders import BILLION, Order
+
+_ROOMY: Final = 1 << 60  # Below this, the machine's own arithmetic cannot wrap in a period's payments.
 
 
 class Column:
-    """Sums are made in Python's integers, so one that does not fit 64 bits raises instead of wrapping."""
+    """A sum that does not fit 64 bits raises instead of wrapping."""
 
     def __init__(self, size: int) -> None:
         self._values = vec[i64]([0] * size)
@@ -17,6 +21,31 @@ class Column:
 
     def add(self, row: int, amount: int) -> None:
         self._values[row] = int(self._values[row]) + amount
+
+    def add_interest(self, rows: int, rate_ppb: int) -> int:
+        """To the positive entries among the first rows, rounded down. Returns the sum. The rate is at most 200%."""
+        values, rate, billions, rest = self._values, i64(rate_ppb), i64(0), i64(0)
+        for row in range(i64(rows)):
+            amount = values[row]
+            if amount >= _ROOMY:
+                raise OverflowError("a balance has outgrown the ledger's 64 bits")
+            if amount > 0:
+                interest = amount // BILLION * rate + amount % BILLION * rate // BILLION
+                values[row] = amount + interest
+                billions += interest // BILLION
+                rest += interest % BILLION
+        return int(billions) * BILLION + int(rest)
+
+    def add_multiples(self, counts: "Column", first: int, step: int, each: int) -> None:
+        """To row r, `each` times the count in row `first + r * step`."""
+        values, factors, at, stride, factor = self._values, counts._values, i64(first), i64(step), i64(each)
+        most = i64(_ROOMY // max(each, 1))
+        for row in range(len(values)):
+            count, amount = factors[at], values[row]
+            if not (-most < count < most and -_ROOMY < amount < _ROOMY):
+                raise OverflowError("a balance has outgrown the ledger's 64 bits")
+            values[row] = amount + count * factor
+            at += stride
 
 
 class Holdings:

@@ -4,20 +4,10 @@ Every trader banks with one bank: positive cash is a deposit and negative cash i
 borrowed shares. Money enters only through `reserves`, and lots only through `supply`.
 """
 
-from mypy_extensions import i64
-
 from marketsim.exchange import events
 from marketsim.exchange.accounts import Account, Holdings
 from marketsim.exchange.events import EventLog
 from marketsim.exchange.orders import BANK, BILLION, BUY, OUTSIDE_SELLER, Order, Rules, signed
-
-
-def _interest(cash: int, rate_ppb: int) -> int:
-    """Rounded down. In two parts, each product fits a machine integer, which is many times quicker."""
-    if cash >= 1 << 61 or rate_ppb > BILLION:
-        return cash * rate_ppb // BILLION
-    amount, rate = i64(cash), i64(rate_ppb)
-    return amount // BILLION * rate + amount % BILLION * rate // BILLION
 
 
 class Ledger:
@@ -105,13 +95,7 @@ class Ledger:
 
     def pay_interest(self, deposit_ppb: int, loan_ppb: int, borrow_fee_ppb: int) -> None:
         """Deposits earn from outside the market; loans and borrowed shares pay the bank."""
-        paid = 0
-        cash = self._holdings.cash
-        for row in range(len(self.customers)):
-            if cash.get(row) > 0:
-                interest = _interest(cash.get(row), deposit_ppb)
-                cash.add(row, interest)
-                paid += interest
+        paid = self._holdings.cash.add_interest(len(self.customers), deposit_ppb)
         self.reserves += paid
         self.log.record(events.INTEREST, cash=paid, detail=deposit_ppb)
         for account in self.debtors:
@@ -122,10 +106,8 @@ class Ledger:
     def pay_dividend(self, asset: int, per_lot: int) -> None:
         """Holders receive it, and short sellers pay it."""
         holdings = self._holdings
-        for row in range(len(self.accounts)):
-            amount = holdings.lots.get(row * holdings.assets + asset) * per_lot
-            holdings.cash.add(row, amount)
-            holdings.dividends.add(row, amount)
+        for column in (holdings.cash, holdings.dividends):
+            column.add_multiples(holdings.lots, asset, holdings.assets, per_lot)
         self.reserves += self.supply[asset] * per_lot
         self.log.record(events.DIVIDEND, asset, cash=self.supply[asset] * per_lot, detail=per_lot)
 

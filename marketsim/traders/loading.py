@@ -44,7 +44,9 @@ class Recipe(NamedTuple):
 
 def trader_recipe(kind: TraderType) -> Recipe:
     cls = trader_class(kind.target)
-    parameters = list(parameter_schema(cls).model_validate(kind.parameters))
+    given = parameter_schema(cls).model_validate(kind.parameters)
+    parameters = list(given)
     if COMPILED and f"{cls.__module__.removeprefix('marketsim.').replace('.', '/')}.py" in COPIED:
+        parameters = [(name, value) for name, value in given if value != getattr(cls, name)]
         cls = getattr(importlib.import_module(COPIES), cls.__name__)
     return Recipe(cls, parameters)
