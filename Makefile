@@ -29,7 +29,7 @@ docs: $(INSTALLED)
 theory: $(INSTALLED)
 	$(BIN)/python -m marketsim.theory
 
-# About ten minutes, on an otherwise idle machine. Bourse has wheels for Python 3.11 and 3.12.
+# About six minutes, on an otherwise idle machine. Bourse has wheels for Python 3.11 and 3.12.
 bench: $(INSTALLED) $(PAMS)/.installed
 	$(BIN)/python -m benchmarks $(PAMS)/bin/python
 
