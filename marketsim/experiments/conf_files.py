@@ -15,6 +15,7 @@ MAX_FILE_BYTES = 1_000_000
 MAX_NODES = 200_000
 
 _TEXT, _MERGE = "tag:yaml.org,2002:str", "tag:yaml.org,2002:merge"
+_EXPONENT = re.compile(r"[-+]?[0-9][0-9_.]*[eE][-+]?[0-9]+")  # Text to PyYAML, and a number to OmegaConf.
 _MISREAD_NUMBER = re.compile(r"[-+]?(0[0-9_]+|[0-9][0-9_]*(:[0-9.]+)+)")  # YAML reads 010 as 8, and 1:30 as 90.
 
 
@@ -133,7 +134,7 @@ def _check_keys(mapping: yaml.MappingNode, parent: str, path: Path) -> None:
             )
         if ":" in key.value and not key.style:
             raise InputError(f"{where}: put a space after the colon ({_place(path, key)})")
-        if key.tag not in (_TEXT, _MERGE):
+        if key.tag not in (_TEXT, _MERGE) or (not key.style and _EXPONENT.fullmatch(key.value)):
             raise InputError(
                 f'{where}: YAML does not read {key.value} as a name; write "{key.value}" ({_place(path, key)})'
             )

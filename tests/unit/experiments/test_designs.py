@@ -43,6 +43,7 @@ def hypothesis(text):
         ("llm:\n  shrae: 0.25\n", r"llm.shrae is not a setting; did you mean share\? \(mine.yaml\)"),
         ("cells:\n  no: {}\n", r'cells.no: YAML does not read no as a name; write "no" \(mine.yaml, line 2\)'),
         ("cells:\n  010: {}\n", r'write "010" \(mine.yaml, line 2\)'),
+        ("cells:\n  1e3: {}\n", 'write "1e3"'),
         ("cells:\n  ../x: {}\n", r"cells.../x: a cell names a folder.*mine.yaml"),
         ("cells:\n  a: {}\n  A: {}\n", "differ in letter case"),
         ("cells:\n  a: {}\n  a: {}\n", "cells.a is given twice"),
