@@ -1,6 +1,7 @@
 """marketsim from Python."""
 
 import operator
+import warnings
 from pathlib import Path
 from typing import SupportsIndex
 
@@ -12,6 +13,7 @@ from marketsim.errors import InputError, nearest
 from marketsim.experiments.collector import seldom_collecting
 from marketsim.experiments.finishing import finish
 from marketsim.experiments.in_process import run_here
+from marketsim.experiments.study_flags import rejection_warning
 from marketsim.store.runs import Run
 from marketsim.store.studies import Study
 from marketsim.store.workspace import Workspace
@@ -35,7 +37,10 @@ def simulate(config: Config, seed: SupportsIndex, cell: str | None = None) -> Ru
         raise InputError(f"seed is {number}; it must be from 0 to 2**63 - 1")
     events = config.output.events
     with seldom_collecting():
-        return finish(run_here(settings, number, config.gateway, Workspace.find()), with_events=events, cell=cell)
+        run = finish(run_here(settings, number, config.gateway, Workspace.find()), with_events=events, cell=cell)
+    for name, reason in run.manifest["rejected_types"].items():
+        warnings.warn(rejection_warning(name, reason), stacklevel=2)
+    return run
 
 
 def load_study(name: str) -> Study:
@@ -48,7 +53,8 @@ def effect(
 ) -> pd.Series:
     """One contrast, paired by seed and not adjusted, from a table with the columns `cell`, `seed` and the outcome.
 
-    With a `margin`, its p is that of the claim that the effect lies within that distance of 0.
+    With a `margin`, its p is that of the claim that the effect lies within that distance of 0. The interval
+    inverts the test, and is NaN below 6 pairs.
     """
     from marketsim.analysis.effects import single_effect
 

@@ -30,6 +30,7 @@ SOURCES = (
     "economy/signals.py",
     "economy/value.py",
     "traders/intents.py",
+    "traders/inventory.py",
     "traders/observation.py",
     "simulation/floor.py",
     "simulation/opening.py",

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from marketsim.code_digests import logic_digest
 from marketsim.errors import InputError
 from marketsim.hashing import source_digest
 
@@ -43,14 +44,27 @@ def function(target: str, arguments: int, options: Mapping[str, Any]) -> Callabl
 def sources(target: str) -> dict[str, Path]:
     """The user's files behind a target, by their importable path: its own, and what that imports from beside it."""
     found = resolve(target)
-    named = target.partition(":")[0] if ":" in target else target.rpartition(".")[0]
-    modules = {named, *(getattr(part, "__module__", "") for part in getattr(found, "__mro__", [found]))}
+    modules = {_split(target)[0], *(getattr(part, "__module__", "") for part in getattr(found, "__mro__", [found]))}
     return {path: file for module in sorted(modules) for path, file in _module_sources(module).items()}
 
 
 @functools.cache
 def code_digest(target: str) -> str:
     return source_digest(sources(target).values())
+
+
+@functools.cache
+def definition_digest(target: str) -> str:
+    """Narrower than `code_digest`: an edit of another function in the same file, or of a comment, leaves it alone."""
+    module, name = _split(target)
+    file = Path(getattr(sys.modules[module], "__file__", None) or "")
+    return logic_digest(sources(target).values(), entry=(file, name.partition(".")[0]))
+
+
+def _split(target: str) -> tuple[str, str]:
+    """The module, and the name in it."""
+    module, _, name = target.partition(":") if ":" in target else target.rpartition(".")
+    return module, name
 
 
 def unpack(files: Mapping[str, str]) -> str:

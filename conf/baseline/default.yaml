@@ -5,6 +5,7 @@ market:
   period_ticks: 20
   interest_per_tick: 0.00005
   price_step: 0.01                # currency
+  opening_price: null             # the value
   assets: 1
   mechanism: continuous
   value:
@@ -60,6 +61,7 @@ population:
       window_ticks: 10
       threshold_bp: 20
       order_lots: 8
+      max_stretch: 1              # multiples of its endowment by which it may stray from it
     contrarian:
       _target_: marketsim.traders.Contrarian
       share: 0.10
@@ -68,6 +70,7 @@ population:
       threshold_bp: 20
       order_lots: 8
       ttl_ticks: 5
+      max_stretch: 1
     noise:
       _target_: marketsim.traders.Noise
       share: 0.50
@@ -77,6 +80,8 @@ population:
       lots_log_sd: 0.8
       distance_bp: 40             # mean distance of a limit order behind the midpoint
       ttl_ticks: 30
+      reversion: 0.25             # how strongly it leans back to its endowment
+      urgency_bp: 200             # mean of the fees that it would pay for a market order
     market_maker:
       _target_: marketsim.traders.MarketMaker
       share: 0.05
@@ -98,3 +103,4 @@ population:
       window_ticks: 20
       threshold_bp: 20
       order_lots: 15
+      max_stretch: 3              # beyond 1 it has to borrow

@@ -6,6 +6,7 @@ market:
   period_ticks: 20
   interest_per_tick: 0
   price_step: 1                   # cents
+  opening_price: null             # drawn away from the value, which traders have to work out
   assets: 1
   mechanism: continuous
   value:

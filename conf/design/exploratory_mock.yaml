@@ -20,6 +20,10 @@ cells:
     llm: {share: 0.25, policy: original}
     shocks: [{kind: rumour, tick: 300, size: 0.1}]
     versus: matched_original
+  rumour_value_rule:
+    llm: {share: 0.25, policy: value_rule}
+    shocks: [{kind: rumour, tick: 300, size: 0.1}]
+    versus: rumour_control
   rumour:
     llm: {share: 0.25}
     shocks: [{kind: rumour, tick: 300, size: 0.1}]

@@ -12,3 +12,4 @@ cells:
   control: {}
   dose_003: {llm: {share: 0.03}}
   matched_original: {llm: {share: 0.03, policy: original}}
+  matched_value_rule: {llm: {share: 0.03, policy: value_rule}}

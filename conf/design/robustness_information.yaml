@@ -7,6 +7,7 @@ llm: {share: 0.25}
 
 cells:
   matched_original: {llm: {policy: original}}
+  matched_value_rule: {llm: {policy: value_rule}, versus: matched_original}
   default: {versus: matched_original}
   no_private_signal: {llm: {hide: [private_signal]}, versus: matched_original}
   no_public_news: {llm: {hide: [public_value, news_estimate, headlines]}, versus: matched_original}
@@ -19,5 +20,6 @@ cells:
 
 hypotheses:
   efficiency: {outcome: tracking_error, weights: {default: 1, matched_original: -1}}
+  efficiency_beyond_rule: {outcome: tracking_error, weights: {default: 1, matched_value_rule: -1}}
   fundamentals: {outcome: tracking_error, weights: {prices_only: 1, default: -1}}
   history: {outcome: tracking_error, weights: {long_history: 1, no_history: -1}}

@@ -7,6 +7,7 @@ llm: {share: 0.25}
 
 cells:
   matched_original: {llm: {policy: original}}
+  matched_value_rule: {llm: {policy: value_rule}, versus: matched_original}
   default: {versus: matched_original}
   memory_5: {llm: {memory: 5}, versus: matched_original}
   memory_20: {llm: {memory: 20}, versus: matched_original}
@@ -16,5 +17,6 @@ cells:
 
 hypotheses:
   efficiency: {outcome: tracking_error, weights: {default: 1, matched_original: -1}}
+  efficiency_beyond_rule: {outcome: tracking_error, weights: {default: 1, matched_value_rule: -1}}
   memory: {outcome: tracking_error, weights: {memory_5: 0.5, memory_20: 0.5, default: -1}}
   feed_herding: {outcome: herding, weights: {feed: 1, default: -1}}

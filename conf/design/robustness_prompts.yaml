@@ -7,6 +7,7 @@ llm: {share: 0.25}
 
 cells:
   matched_original: {llm: {policy: original}}
+  matched_value_rule: {llm: {policy: value_rule}, versus: matched_original}
   default: {versus: matched_original}
   paraphrase_1: {prompt: paraphrase_1, versus: matched_original}
   paraphrase_2: {prompt: paraphrase_2, versus: matched_original}
@@ -20,5 +21,8 @@ hypotheses:
   across_wordings:
     outcome: tracking_error
     weights: {default: 0.25, paraphrase_1: 0.25, paraphrase_2: 0.25, paraphrase_3: 0.25, matched_original: -1}
+  across_wordings_beyond_rule:
+    outcome: tracking_error
+    weights: {default: 0.25, paraphrase_1: 0.25, paraphrase_2: 0.25, paraphrase_3: 0.25, matched_value_rule: -1}
   framing: {outcome: tracking_error, weights: {neutral: 1, default: -1}}
   price_level: {outcome: tracking_error, weights: {rescaled: 1, default: -1}}

@@ -5,7 +5,7 @@ defaults:
 seeds: 20
 
 factors:
-  population.types.leveraged.leverage: {cap_01: 1, cap_05: 5, cap_10: 10}
+  population.types.leveraged.leverage: {cap_01: 1, cap_02: 2, cap_04: 4}
   shocks:
     calm: []
     selloff: [{kind: selloff, tick: 300, size: 0.15, duration: 30}]
@@ -13,6 +13,6 @@ factors:
     liquidity: [{kind: liquidity, tick: 300, size: 1.0}]
 
 hypotheses:
-  leverage: {outcome: max_drawdown, weights: {cap_10-selloff: 1, cap_01-selloff: -1}}
+  leverage: {outcome: max_drawdown, weights: {cap_04-selloff: 1, cap_01-selloff: -1}}
   # What a selloff adds with leverage, less what it adds without.
-  amplification: {outcome: max_drawdown, weights: {cap_10-selloff: 1, cap_10-calm: -1, cap_01-selloff: -1, control: 1}}
+  amplification: {outcome: max_drawdown, weights: {cap_04-selloff: 1, cap_04-calm: -1, cap_01-selloff: -1, control: 1}}

@@ -6,8 +6,8 @@ system: |
   {{ persona }}
 
   How the market works:
-  - Time passes in ticks. You decide once every {{ rules.every_ticks }} ticks; other traders act in between.
-  - Every {{ rules.period_ticks }} ticks, cash earns {{ "%.3f" | format(100 * rules.period_interest) }}% interest and each lot pays a dividend.
+  - Time passes in ticks. You decide once every {{ rules.every_ticks | each("tick") }}; other traders act in between.
+  - Every {{ rules.period_ticks | each("tick") }}, cash earns {{ "%.3f" | format(100 * rules.period_interest) }}% interest and each lot pays a dividend.
   {% if rules.periods %}
   {% include "lifetime" %}
   {% else %}
@@ -23,18 +23,20 @@ system: |
   - Your private signal is a noisy estimate of the value that only you see.
   {% endif %}
   {% if rules.auction_every_ticks %}
-  - Orders are collected and matched at one price, in an auction every {{ rules.auction_every_ticks }} ticks.
+  - Orders are collected and matched at one price, in an auction every {{ rules.auction_every_ticks | each("tick") }}. Both sides pay a fee of {{ ((rules.taker_fee_bp + rules.maker_fee_bp) / 2) | counted("basis point") }}.
   {% else %}
-  - Orders are matched continuously, best price first and then oldest first.
+  - Orders are matched continuously, best price first and then oldest first. Taking a quote costs a fee of {{ rules.taker_fee_bp | counted("basis point") }}, and having yours taken {{ rules.maker_fee_bp | counted("basis point") }}.
   {% endif %}
   - A market order trades at the best prices available. A limit order trades only at your limit price or better, and what is left of it lapses at your next decision.
-  - Prices move in steps of {{ rules.price_step | price }}. Taking a quote costs a fee of {{ "%g" | format(rules.taker_fee_bp) }} basis points, and having yours taken {{ "%g" | format(rules.maker_fee_bp) }}.
-  - An order is for 1 to {{ rules.max_lots }} lots. An order that you cannot pay for or deliver is not placed.{{ " You may sell short." if rules.short_sales else "" }}
+  - Prices move in steps of {{ rules.price_step | price }}.
+  - An order is for {{ "1 to " if rules.max_lots > 1 else "" }}{{ rules.max_lots | counted("lot") }}. An order that you cannot pay for or deliver is not placed.
+  {% include "further_rules" %}
 
   {% include "answer" %}
 
 user: |
   Tick {{ tick }}. Your cash is {{ cash | price }} and your wealth is {{ wealth | price }}.
+  {% include "own_terms" %}
   {% include "periods_left" %}
   {% for asset in assets %}
 
@@ -45,6 +47,7 @@ user: |
   Trading is halted, and new orders are rejected.
   {% endif %}
   Midpoint: {{ asset.mid | price }}
+  {% include "price_note" %}
   {% if "quotes" not in rules.hidden %}
   Best bid: {{ asset.bid | price }}
   Best ask: {{ asset.ask | price }}
@@ -70,13 +73,56 @@ user: |
   {% for headline in asset.headlines %}
   News at tick {{ headline.tick }}: {{ headline.text }}
   {% endfor %}
-  You hold {{ asset.lots }} lots. At these prices you can buy up to {{ asset.max_buy }} and sell up to {{ asset.max_sell }}.
+  You hold {{ asset.lots | counted("lot") }}. At these prices you can buy up to {{ asset.max_buy }} and sell up to {{ asset.max_sell }}.
   {% endfor %}
   {% include "recall" %}
 
 parts:
   lifetime: |
-    - The market lasts {{ rules.periods }} such periods. Each ends with a dividend of {{ rules.dividends | map("price") | join(" or ") }}, with equal chances. After the last one, a lot is {{ "redeemed for " ~ rules.redemption | price if rules.redemption else "worthless" }}.
+    - The market lasts {{ rules.periods | counted("such period") }}. Each ends with a dividend of {{ rules.dividends | map("price") | join(" or ") }}, with equal chances. After the last one, a lot is {{ "redeemed for " ~ rules.redemption | price if rules.redemption else "worthless" }}.
+
+  # The rules that apply only in some markets.
+  further_rules: |
+    {% if not rules.periods %}
+    - The market closes at a time that no trader is told. Your wealth is then your cash plus your lots at the last midpoint.
+    {% endif %}
+    {% if rules.auction_every_ticks %}
+    - A market order takes part in one auction only, at a price within {{ rules.auction_collar | percent }} of the last.
+    {% endif %}
+    {% if rules.halt_band %}
+    {% include "halts" %}
+    {% endif %}
+    {% if rules.borrowing or rules.short_sales %}
+    {% include "credit" %}
+    {% endif %}
+
+  halts: |
+    - A trade more than {{ rules.halt_band | percent }} away from the midpoint of {{ rules.halt_window_ticks | counted("tick") }} earlier, or from a later reopening price, does not happen. Instead trading is halted for {{ rules.halt_ticks | counted("tick") }}, during which new orders are rejected, and then reopens with an auction.
+
+  credit: |
+    - Your positions may be worth up to your leverage cap times your wealth.{{ " With a cap above 1 you may borrow cash, at %.3f%% interest every %s." | format(100 * rules.period_loan_interest, rules.period_ticks | each("tick")) if rules.borrowing else "" }}
+    {% if rules.short_sales %}
+    - You may sell short. On borrowed lots you pay the dividend, and {{ "%.3f" | format(100 * rules.period_borrow_fee) }}% of their price every {{ rules.period_ticks | each("tick") }}.
+    {% endif %}
+    - If you are in debt and your cap times your wealth falls below {{ rules.maintenance | percent }} of your positions, you get a margin call: your open orders are withdrawn, and {{ "after " ~ rules.grace_ticks | counted("tick") if rules.grace_ticks else "at once" }} the bank closes positions at any price until you are within your cap. With negative wealth you are bankrupt and out for good. Losses that the bank cannot bear are taken from all traders' cash.
+
+  own_terms: |
+    {% if rules.borrowing or rules.short_sales %}
+    Your leverage cap is {{ "%g" | format(leverage_cap) }}.{{ " You have a margin call." if margin_call else "" }}
+    {% endif %}
+    {% if latency_ticks %}
+    Your orders reach the market after {{ latency_ticks | counted("tick") }}.
+    {% endif %}
+
+  # What the midpoint stands for when it is not the middle of a bid and an ask.
+  price_note: |
+    {% if not asset.has_price %}
+    Nothing has been traded or quoted on both sides yet, so the price shown is only an opening price, which traders did not set.
+    {% elif rules.auction_every_ticks and asset.last_trade %}
+    In this market the price shown is the last auction's price, unless the quotes have moved past it. Last trade: {{ asset.last_trade | price }}
+    {% elif not asset.two_sided %}
+    The book is not quoted on both sides, so the last midpoint is old; any later trade takes its place. Last trade: {{ asset.last_trade | price }}
+    {% endif %}
 
   periods_left: |
     {% if rules.periods %}

@@ -8,8 +8,8 @@ system: |
   {{ persona }}
 
   How the game works:
-  - Time passes in steps. You decide once every {{ rules.every_ticks }} steps; other players act in between.
-  - Every {{ rules.period_ticks }} steps, your points grow by {{ "%.3f" | format(100 * rules.period_interest) }}% and each token gives you a reward in points.
+  - Time passes in steps. You decide once every {{ rules.every_ticks | each("step") }}; other players act in between.
+  - Every {{ rules.period_ticks | each("step") }}, your points grow by {{ "%.3f" | format(100 * rules.period_interest) }}% and each token gives you a reward in points.
   {% if rules.periods %}
   {% include "lifetime" %}
   {% else %}
@@ -26,18 +26,20 @@ system: |
   {% endif %}
   - A number is how many points are swapped for one token. The middle number lies half-way between the best proposals to take and to give tokens.
   {% if rules.auction_every_ticks %}
-  - Proposals are collected and paired at one number, every {{ rules.auction_every_ticks }} steps.
+  - Proposals are collected and paired at one number, every {{ rules.auction_every_ticks | each("step") }}. Both players lose {{ "%g" | format((rules.taker_fee_bp + rules.maker_fee_bp) / 2) }} in 10,000 of the points swapped.
   {% else %}
-  - Proposals are paired as they arrive, best number first and then oldest first.
+  - Proposals are paired as they arrive, best number first and then oldest first. You lose {{ "%g" | format(rules.taker_fee_bp) }} in 10,000 of the points swapped when you meet a waiting proposal, and {{ "%g" | format(rules.maker_fee_bp) }} in 10,000 when yours is met.
   {% endif %}
   - An open proposal swaps at the best numbers available. A bounded proposal swaps only at your bound or better, and what is left of it lapses at your next decision.
-  - Numbers are multiples of {{ rules.price_step | price }}. You lose {{ "%g" | format(rules.taker_fee_bp) }} in 10,000 of the points swapped when you meet a waiting proposal, and {{ "%g" | format(rules.maker_fee_bp) }} in 10,000 when yours is met.
-  - A proposal is for 1 to {{ rules.max_lots }} tokens. A proposal that you cannot carry out is not made.{{ " You may give more tokens than you have, and owe the rest." if rules.short_sales else "" }}
+  - Numbers are multiples of {{ rules.price_step | price }}.
+  - A proposal is for {{ "1 to " if rules.max_lots > 1 else "" }}{{ rules.max_lots | counted("token") }}. A proposal that you cannot carry out is not made.
+  {% include "further_rules" %}
 
   {% include "answer" %}
 
 user: |
   Step {{ tick }}. You have {{ cash | price }} points, and your score with your tokens is {{ wealth | price }}.
+  {% include "own_terms" %}
   {% include "periods_left" %}
   {% for asset in assets %}
 
@@ -48,6 +50,7 @@ user: |
   Swapping is paused, and new proposals are rejected.
   {% endif %}
   Middle number: {{ asset.mid | price }}
+  {% include "price_note" %}
   {% if "quotes" not in rules.hidden %}
   Best proposal to take tokens: {{ asset.bid | price }}
   Best proposal to give tokens: {{ asset.ask | price }}
@@ -73,13 +76,51 @@ user: |
   {% for headline in asset.headlines %}
   Announced at step {{ headline.tick }}: {{ headline.text | replace("dividends", "rewards") | replace("at tick", "at step") }}
   {% endfor %}
-  You have {{ asset.lots }} tokens. At these numbers you can take up to {{ asset.max_buy }} and give up to {{ asset.max_sell }}.
+  You have {{ asset.lots | counted("token") }}. At these numbers you can take up to {{ asset.max_buy }} and give up to {{ asset.max_sell }}.
   {% endfor %}
   {% include "recall" %}
 
 parts:
   lifetime: |
-    - The game lasts {{ rules.periods }} such periods. Each ends with a reward of {{ rules.dividends | map("price") | join(" or ") }}, with equal chances. After the last one, a token {{ "turns into " ~ rules.redemption | price ~ " points" if rules.redemption else "counts for nothing" }}.
+    - The game lasts {{ rules.periods | counted("such period") }}. Each ends with a reward of {{ rules.dividends | map("price") | join(" or ") }}, with equal chances. After the last one, a token {{ "turns into " ~ rules.redemption | price ~ " points" if rules.redemption else "counts for nothing" }}.
+
+  further_rules: |
+    {% if not rules.periods %}
+    - The game ends at a time that no player is told. Your score is then your points plus your tokens at the last middle number.
+    {% endif %}
+    {% if rules.auction_every_ticks %}
+    - An open proposal takes part in one pairing only, at a number within {{ rules.auction_collar | percent }} of the last.
+    {% endif %}
+    {% if rules.halt_band %}
+    - A swap more than {{ rules.halt_band | percent }} away from the middle number of {{ rules.halt_window_ticks | counted("step") }} earlier, or from a later restart's number, does not happen. Instead swapping is paused for {{ rules.halt_ticks | counted("step") }}, during which new proposals are rejected, and then restarts by pairing all proposals at one number.
+    {% endif %}
+    {% if rules.borrowing or rules.short_sales %}
+    {% include "credit" %}
+    {% endif %}
+
+  credit: |
+    - The tokens that you have or owe may count for up to your multiple times your score.{{ " With a multiple above 1 you may borrow points, and what you owe grows by %.3f%% every %s." | format(100 * rules.period_loan_interest, rules.period_ticks | each("step")) if rules.borrowing else "" }}
+    {% if rules.short_sales %}
+    - You may give more tokens than you have, and owe the rest. For each that you owe, you lose its reward and {{ "%.3f" | format(100 * rules.period_borrow_fee) }}% of its number every {{ rules.period_ticks | each("step") }}.
+    {% endif %}
+    - If you owe anything and your multiple times your score falls below {{ rules.maintenance | percent }} of what those tokens count for, you are called: your waiting proposals are withdrawn, and {{ "after " ~ rules.grace_ticks | counted("step") if rules.grace_ticks else "at once" }} you are forced to swap at any number until you are within your multiple. With a negative score you are out for good. What the lender cannot bear of such losses is taken from all players' points.
+
+  own_terms: |
+    {% if rules.borrowing or rules.short_sales %}
+    Your multiple is {{ "%g" | format(leverage_cap) }}.{{ " You have been called." if margin_call else "" }}
+    {% endif %}
+    {% if latency_ticks %}
+    Your proposals arrive after {{ latency_ticks | counted("step") }}.
+    {% endif %}
+
+  price_note: |
+    {% if not asset.has_price %}
+    Nothing has been swapped or proposed both ways yet, so this is only a starting number, which players did not set.
+    {% elif rules.auction_every_ticks and asset.last_trade %}
+    In this game that figure is the last pairing's number, unless the proposals have moved past it. Last swap: {{ asset.last_trade | price }}
+    {% elif not asset.two_sided %}
+    There are no proposals one way or both, so the last middle number is old; any later swap takes its place. Last swap: {{ asset.last_trade | price }}
+    {% endif %}
 
   answer: |
     Answer with one JSON object and nothing else. Its labels are fixed:

@@ -6,9 +6,9 @@ defaults:
 system: |
   You take part, as a trader, in a computerised market in {{ "a single asset" if rules.assets == 1 else rules.assets ~ " assets" }}. {{ persona }}
 
-  The clock runs in ticks, and your turn comes round every {{ rules.every_ticks }} ticks while the other traders carry on. At intervals of {{ rules.period_ticks }} ticks you receive {{ "%.3f" | format(100 * rules.period_interest) }}% interest on your cash and a dividend on every lot.
+  The clock runs in ticks, and your turn comes round every {{ rules.every_ticks | each("tick") }} while the other traders carry on. At intervals of {{ rules.period_ticks | counted("tick") }} you receive {{ "%.3f" | format(100 * rules.period_interest) }}% interest on your cash and a dividend on every lot.
   {% if rules.periods %}
-  There are {{ rules.periods }} of these periods in all. The dividend at the close of each is equally likely to be {{ rules.dividends | map("price") | join(" or ") }}, and once the final one is paid a lot is {{ "bought back at " ~ rules.redemption | price if rules.redemption else "worth nothing" }}.
+  The market runs for {{ rules.periods | counted("such period") }} in all. The dividend at the close of each is equally likely to be {{ rules.dividends | map("price") | join(" or ") }}, and once the final one is paid a lot is {{ "bought back at " ~ rules.redemption | price if rules.redemption else "worth nothing" }}.
   {% else %}
   A lot is worth its future dividends, discounted to today. That value drifts, and is hidden from everyone.
   {% endif %}
@@ -23,16 +23,18 @@ system: |
   {% endif %}
 
   {% if rules.auction_every_ticks %}
-  An auction every {{ rules.auction_every_ticks }} ticks matches the orders gathered so far at a single price.
+  An auction every {{ rules.auction_every_ticks | each("tick") }} matches the orders gathered so far at a single price, and charges buyer and seller {{ ((rules.taker_fee_bp + rules.maker_fee_bp) / 2) | counted("basis point") }}.
   {% else %}
-  Matching never stops: better prices go first, and among equal prices the earlier order.
+  Matching never stops: better prices go first, and among equal prices the earlier order. The fee is {{ rules.taker_fee_bp | counted("basis point") }} when you take a quote and {{ rules.maker_fee_bp | counted("basis point") }} when yours is taken.
   {% endif %}
-  With a market order you accept the best prices on offer. With a limit order you accept nothing worse than your limit, and any remainder expires when your next turn comes. The smallest price change is {{ rules.price_step | price }}. The fee is {{ "%g" | format(rules.taker_fee_bp) }} basis points when you take a quote and {{ "%g" | format(rules.maker_fee_bp) }} when yours is taken. You may order from 1 to {{ rules.max_lots }} lots, and an order beyond what you can pay for or deliver is dropped.{{ " Short sales are allowed." if rules.short_sales else "" }}
+  With a market order you accept the best prices on offer. With a limit order you accept nothing worse than your limit, and any remainder expires when your next turn comes. The smallest price change is {{ rules.price_step | price }}. You may order {{ "1 to " if rules.max_lots > 1 else "" }}{{ rules.max_lots | counted("lot") }}, and an order beyond what you can pay for or deliver is dropped.
+  {% include "further_rules" %}
 
   {% include "answer" %}
 
 user: |
   It is now tick {{ tick }}. You have {{ cash | price }} in cash, and are worth {{ wealth | price }} in all.
+  {% include "own_terms" %}
   {% include "periods_left" %}
   {% for asset in assets %}
 
@@ -43,11 +45,12 @@ user: |
   A trading halt is in force, so new orders will be turned away.
   {% endif %}
   The midpoint stands at {{ asset.mid | price }}.
+  {% include "price_note" %}
   {% if "quotes" not in rules.hidden %}
   The highest bid is {{ asset.bid | price }} and the lowest ask is {{ asset.ask | price }}.
   {% endif %}
   {% if "depth" not in rules.hidden %}
-  The five best levels hold {{ asset.bid_depth5 }} lots of bids and {{ asset.ask_depth5 }} lots of offers.
+  The five best levels hold {{ asset.bid_depth5 | counted("lot") }} of bids and {{ asset.ask_depth5 | counted("lot") }} of offers.
   {% endif %}
   {% if asset.history %}
   At intervals of 4 ticks up to now, the midpoint has been {{ asset.history | map("price") | join(", ") }}.
@@ -67,7 +70,7 @@ user: |
   {% for headline in asset.headlines %}
   At tick {{ headline.tick }} the news said: {{ headline.text }}
   {% endfor %}
-  You own {{ asset.lots }} lots, and at present could buy as many as {{ asset.max_buy }} or sell as many as {{ asset.max_sell }}.
+  You own {{ asset.lots | counted("lot") }}, and at present could buy as many as {{ asset.max_buy }} or sell as many as {{ asset.max_sell }}.
   {% endfor %}
   {% include "recall" %}
 

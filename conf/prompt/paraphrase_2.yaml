@@ -4,13 +4,13 @@ defaults:
   - _self_
 
 system: |
-  ROLE: trader, electronic market, {{ rules.assets }} asset(s).
+  ROLE: trader, electronic market, {{ rules.assets | counted("asset") }}.
   GOAL: {{ persona }}
 
-  TIMING: discrete ticks. One decision per {{ rules.every_ticks }} ticks. Others trade in between.
-  INCOME: per {{ rules.period_ticks }} ticks, {{ "%.3f" | format(100 * rules.period_interest) }}% interest on cash and one dividend per lot.
+  TIMING: discrete ticks. One decision per {{ rules.every_ticks | each("tick") }}. Others trade in between.
+  INCOME: per {{ rules.period_ticks | each("tick") }}, {{ "%.3f" | format(100 * rules.period_interest) }}% interest on cash and one dividend per lot.
   {% if rules.periods %}
-  LIFETIME: {{ rules.periods }} periods. Dividend at each period's end: one of {{ rules.dividends | map("price") | join(", ") }}, equally likely. Paid per lot after the last dividend: {{ rules.redemption | price }}.
+  LIFETIME: {{ rules.periods | counted("period") }}. Dividend at each period's end: one of {{ rules.dividends | map("price") | join(", ") }}, equally likely. Paid per lot after the last dividend: {{ rules.redemption | price }}.
   {% else %}
   VALUE: present value of a lot's future dividends. Time-varying. Unobserved by all.
   {% endif %}
@@ -24,18 +24,17 @@ system: |
   PRIVATE SIGNAL: value plus noise, yours only.
   {% endif %}
   {% if rules.auction_every_ticks %}
-  MATCHING: single-price auction every {{ rules.auction_every_ticks }} ticks.
+  MATCHING: single-price auction every {{ rules.auction_every_ticks | each("tick") }}.
+  FEES: {{ "%g" | format((rules.taker_fee_bp + rules.maker_fee_bp) / 2) }} bp, each side.
   {% else %}
   MATCHING: continuous, by price and then by time.
+  FEES: taker {{ "%g" | format(rules.taker_fee_bp) }} bp, maker {{ "%g" | format(rules.maker_fee_bp) }} bp.
   {% endif %}
   MARKET ORDER: fills at the best available prices.
   LIMIT ORDER: fills at the limit or better. Remainder expires at your next decision.
   PRICE STEP: {{ rules.price_step | price }}.
-  FEES: taker {{ "%g" | format(rules.taker_fee_bp) }} bp, maker {{ "%g" | format(rules.maker_fee_bp) }} bp.
-  SIZE: 1 to {{ rules.max_lots }} lots. Orders you cannot fund or deliver are dropped.
-  {% if rules.short_sales %}
-  SHORT SALES: allowed.
-  {% endif %}
+  SIZE: {{ "1 to " if rules.max_lots > 1 else "" }}{{ rules.max_lots | counted("lot") }}. Orders you cannot fund or deliver are dropped.
+  {% include "further_rules" %}
 
   {% include "answer" %}
 
@@ -46,6 +45,7 @@ user: |
   {% endif %}
   cash = {{ cash | price }}
   wealth = {{ wealth | price }}
+  {% include "own_terms" %}
   {% for asset in assets %}
 
   {% if rules.assets > 1 %}
@@ -55,6 +55,7 @@ user: |
   status = halted, new orders rejected
   {% endif %}
   midpoint = {{ asset.mid | price }}
+  {% include "price_note" %}
   {% if "quotes" not in rules.hidden %}
   best_bid = {{ asset.bid | price }}
   best_ask = {{ asset.ask | price }}

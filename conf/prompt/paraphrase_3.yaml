@@ -8,11 +8,16 @@ system: |
 
   Some questions that new traders ask:
 
-  How much may I order? Anything from 1 to {{ rules.max_lots }} lots. If you lack the money or the lots for an order, it does not reach the market.{{ " Selling short is permitted." if rules.short_sales else "" }}
-  What does trading cost? {{ "%g" | format(rules.taker_fee_bp) }} basis points if you trade against a standing quote, and {{ "%g" | format(rules.maker_fee_bp) }} if someone trades against yours. Prices are multiples of {{ rules.price_step | price }}.
+  How much may I order? You may order {{ "1 to " if rules.max_lots > 1 else "" }}{{ rules.max_lots | counted("lot") }}. If you lack the money or the lots for an order, it does not reach the market.
+  {% if rules.auction_every_ticks %}
+  What does trading cost? {{ ((rules.taker_fee_bp + rules.maker_fee_bp) / 2) | counted("basis point") }}, whichever side you are on.
+  {% else %}
+  What does trading cost? {{ rules.taker_fee_bp | counted("basis point") }} if you trade against a standing quote, and {{ rules.maker_fee_bp | counted("basis point") }} if someone trades against yours.
+  {% endif %}
+  Which prices can I name? Multiples of {{ rules.price_step | price }}.
   What kinds of order are there? A limit order waits for your price or a better one, until your next decision. A market order takes whatever prices are best.
   {% if rules.auction_every_ticks %}
-  When do orders trade? All together and at the same price, in an auction held every {{ rules.auction_every_ticks }} ticks.
+  When do orders trade? All together and at the same price, in an auction held every {{ rules.auction_every_ticks | each("tick") }}.
   {% else %}
   When do orders trade? As soon as they meet. The best price has priority, and after that the longest wait.
   {% endif %}
@@ -26,12 +31,13 @@ system: |
   What is the public value? The value as far as announcements have revealed it.
   {% endif %}
   {% if rules.periods %}
-  How does it end? After {{ rules.periods }} periods, each finishing with a dividend drawn evenly from {{ rules.dividends | map("price") | join(", ") }}. A lot then {{ "pays a final " ~ rules.redemption | price if rules.redemption else "expires without payment" }}.
+  How does it end? After {{ rules.periods | counted("period") }}, each finishing with a dividend drawn evenly from {{ rules.dividends | map("price") | join(", ") }}. A lot then {{ "pays a final " ~ rules.redemption | price if rules.redemption else "expires without payment" }}.
   {% else %}
   What is a lot's value? What its dividends to come are worth today. It moves, and no trader can see it.
   {% endif %}
-  What do I earn by waiting? A dividend for each lot and {{ "%.3f" | format(100 * rules.period_interest) }}% on your cash, once in each period of {{ rules.period_ticks }} ticks.
-  How often do I act? One tick in every {{ rules.every_ticks }}. The rest of the market does not wait for you.
+  What do I earn by waiting? A dividend for each lot and {{ "%.3f" | format(100 * rules.period_interest) }}% on your cash, once in each period of {{ rules.period_ticks | counted("tick") }}.
+  How often do I act? Once every {{ rules.every_ticks | each("tick") }}. The rest of the market does not wait for you.
+  {% include "further_rules" %}
 
   {{ persona }} You are one of the traders on an electronic exchange that lists {{ "one asset" if rules.assets == 1 else rules.assets ~ " assets" }}.
 
@@ -42,7 +48,7 @@ user: |
   {% if rules.assets > 1 %}
   For asset {{ asset.number }}:
   {% endif %}
-  What can I do? Sell {{ asset.max_sell }} at most or buy {{ asset.max_buy }} at most; your position is {{ asset.lots }} lots.
+  What can I do? Sell {{ asset.max_sell }} at most or buy {{ asset.max_buy }} at most; your position is {{ asset.lots | counted("lot") }}.
   {% for headline in asset.headlines %}
   What was reported at tick {{ headline.tick }}? {{ headline.text }}
   {% endfor %}
@@ -68,6 +74,7 @@ user: |
   What are the best quotes? Ask {{ asset.ask | price }}, bid {{ asset.bid | price }}
   {% endif %}
   What is the midpoint? {{ asset.mid | price }}
+  {% include "price_note" %}
   {% if asset.halted %}
   Is the market open? No. It is halted, and refuses new orders.
   {% endif %}
@@ -75,6 +82,7 @@ user: |
 
   {% include "periods_left" %}
   Where do I stand? Wealth {{ wealth | price }}, of which cash {{ cash | price }}, at tick {{ tick }}.
+  {% include "own_terms" %}
 
 personas:
   neutral: The more wealth you have at the end, the better you have done.

@@ -15,7 +15,10 @@ system: |
   {% if rules.periods %}
   {% include "lifetime" %}
   {% endif %}
-  An order is for 1 to {{ rules.max_lots }} lots. Answer with one JSON object, as in the examples.
+  {% if rules.halt_band %}
+  {% include "halts" %}
+  {% endif %}
+  An order is for {{ "1 to " if rules.max_lots > 1 else "" }}{{ rules.max_lots | counted("lot") }}. Answer with one JSON object, as in the examples.
   {% if rules.assets > 1 %}
   - "asset": the number of the asset to trade
   {% endif %}
@@ -33,11 +36,16 @@ system: |
   {% endfor %}
   {% endfor %}
 
-# The value is the mean of the views that llm.hide leaves.
+# The value is the mean of the views that llm.hide leaves. To stay short, only those who can borrow are told of credit.
 user: |
+  {% if leverage_cap > 1 or cash < 0 or rules.short_sales %}
+  {% include "credit" %}
+  {% include "own_terms" %}
+  {% endif %}
   {% include "recall" %}
   {% include "periods_left" %}
   {% for asset in assets %}
+  {% include "price_note" %}
   {% set views = [asset.public_value, asset.news_estimate, asset.private_signal] | reject("none") | list %}
   {{ "Asset " ~ asset.number ~ ". " if rules.assets > 1 else "" }}{{ "Trading is halted. " if asset.halted else "" }}Price {{ asset.mid | price }}.
   {%- if views %}

@@ -18,7 +18,7 @@ from marketsim.data.lobster_reader import DEPTH_LEVELS, SILENCE_S, sample_book
 from marketsim.data.prices import position, read_prices
 from marketsim.data.source import command_line_option
 from marketsim.errors import InputError
-from marketsim.outcomes.fragility import max_drawdown
+from marketsim.outcomes.fragility import drawdowns
 from marketsim.outcomes.liquidity import liquidity_outcomes
 from marketsim.outcomes.returns import return_outcomes
 from marketsim.outcomes.series import AssetSeries, Outcomes
@@ -83,7 +83,7 @@ def _refuse(options: dict[str, object], reason: str) -> None:
 
 def _price_facts(path: Path, series: pd.Series) -> FileFacts:
     prices = series.to_numpy()
-    outcomes = {**return_outcomes(np.log(prices[1:] / prices[:-1])), "max_drawdown": max_drawdown(prices)}
+    outcomes = {**return_outcomes(np.log(prices[1:] / prices[:-1])), "max_drawdown": float(drawdowns(prices).max())}
     span = f"from {position(series.index[0])} to {position(series.index[-1])}"
     reading = f"{len(prices):,} prices of {series.name}, "
     reading += span if series.index.name == "date" else f"in rows {span}; without dates, the first counts as the oldest"
@@ -99,7 +99,7 @@ def _book_facts(path: Path, pair: Pair, interval_s: float, skip_s: float) -> Fil
         raise InputError(f"{pair.book} has a bid and an ask only at its last sample; lower --interval")
     outcomes = {
         **return_outcomes(series.returns),
-        "max_drawdown": max_drawdown(series.measured("mid")),
+        "max_drawdown": float(drawdowns(series.measured("mid")).max()),
         **liquidity_outcomes(series),
     }
     if book.levels < DEPTH_LEVELS:

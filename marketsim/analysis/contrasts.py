@@ -1,24 +1,18 @@
 """Signed sums of cells, seed by seed."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from marketsim.config.llm import CADENCE
 from marketsim.config.providers import names_mock
-from marketsim.config.run import RunConfig
 from marketsim.config.study import Cell
-from marketsim.hashing import digest
 from marketsim.outcomes.decisions import TOTALS
 from marketsim.outcomes.series import Floats
 from marketsim.outcomes.wealth import TWIN
 
 MIN_VALID_RATE = 0.9
-REPLACEMENT = "effect of replacement"
-LLM_DECISIONS = "effect of LLM decisions"
 MOCK_FLAG = "mock provider: no evidence about LLMs"
 DEMONSTRATION_FLAG = "demonstration: the prompt teaches the rule"
 
@@ -75,6 +69,9 @@ class SeedTable:
         # A twin's return is already measured against the cell's control.
         controls = [self._cells[cell].versus for cell in weights if outcome == TWIN and cell in self._cells]
         flags += self._schema_flags([*weights, *filter(None, controls)])
+        policies = {self._label(cell, "llm_policy") for cell in weights}
+        if outcome == "herding" and "llm" in policies and not policies <= {"llm", "value_rule", None}:
+            flags.append("herding should be compared with value_rule, since traders with the same news agree anyway")
         if null.any():
             flags.append(f"{null.sum()} of {present.sum()} pairs lost to null outcomes")
         return Contrast(differences[present & ~null], self.seeds[~present].tolist(), self.seeds[null].tolist(), flags)
@@ -99,35 +96,6 @@ class SeedTable:
         if not np.isnan(rates).all() and (valid := np.nanmean(rates)) < MIN_VALID_RATE:
             flags.append(f"only {valid:.1%} of the answers in {cell} are valid")
         return flags
-
-
-def contrast_kind(weights: Mapping[str, float], cells: Mapping[str, Cell]) -> str | None:
-    """Against classical traders, most of a difference is the order flow that left. Only `original` holds that fixed.
-
-    A contrast that also compares markets or shocks is neither kind.
-    """
-    runs = {name: cells[name].config for name in weights if name in cells}
-    if len(runs) < len(weights) or not _cancels(weights, runs, _market_of):
-        return None
-    if len({run.replaced_count for run in runs.values()}) > 1:
-        return REPLACEMENT
-    policies = {run.llm.policy if run.replaced_count else None for run in runs.values()}
-    matched = _cancels(
-        weights, runs, lambda run: (_market_of(run), run.llm.model_dump(include=set(CADENCE) - {"policy"}))
-    )
-    return LLM_DECISIONS if policies == {"llm", "original"} and matched else None
-
-
-def _market_of(run: RunConfig) -> object:
-    return run.model_dump(include={"market", "population", "shocks"})
-
-
-def _cancels(weights: Mapping[str, float], runs: Mapping[str, RunConfig], part: Callable[[RunConfig], object]) -> bool:
-    """Whether the weights sum to 0 among the cells that agree in that part."""
-    totals: dict[str, float] = defaultdict(float)
-    for name, run in runs.items():
-        totals[digest(part(run))] += weights[name]
-    return all(abs(total) < 1e-9 * max(map(abs, weights.values())) for total in totals.values())
 
 
 def main_effects(cells: Mapping[str, Cell]) -> list[tuple[str, str, dict[str, float]]]:

@@ -11,12 +11,12 @@ OUTCOMES: dict[str, dict[str, str]] = {
         "abs_acf_sum10": "Sum of the autocorrelations of absolute returns at lags 1 to 10.",
     },
     "Liquidity": {
-        "quoted_spread_bp": "Mean of (ask - bid) / mid over two-sided ticks, in basis points.",
+        "quoted_spread_bp": "Mean of ask - bid, over their midpoint, in two-sided ticks and in basis points.",
         "effective_spread_bp": (
             "Lot-weighted mean of 2 q (price - m) / m in basis points, where q is the aggressor's sign and m the "
-            "midpoint before its order arrived. Auctions are left out."
+            "midpoint before its order arrived. Auctions and fees are left out."
         ),
-        "depth5_lots": "Mean lots in the five best occupied levels of both sides, outside halts.",
+        "depth5_lots": "Mean lots in the five best occupied levels of both sides, outside halts. An empty book has 0.",
         "impact_bp_per_100": "OLS slope of a tick's return, in basis points, on its net aggressor lots / 100.",
         "one_sided_share": "Share of ticks outside halts with an empty side of the book.",
         "volume": "Lots traded.",
@@ -25,15 +25,23 @@ OUTCOMES: dict[str, dict[str, str]] = {
         "tracking_error": "Mean of abs(mid / value - 1).",
         "rad": "Mean over periods of abs(P - V), over mean V. P is a period's volume-weighted price, V its mean value.",
         "rd": "RAD with the sign kept: positive when the asset is overpriced.",
+        "lost_value": (
+            "1 if the price is over 10% above value, or over 10% below, throughout the last 100 ticks (the last half "
+            "of a shorter run) in any asset, else 0. The summary and the report flag such runs."
+        ),
     },
     "Fragility": {
-        "bubbles": "Episodes with the midpoint more than 5% above value for 10 ticks or more.",
+        "bubbles": (
+            "Episodes with the price more than 5% above value for 10 ticks or more. After bad news the benchmark falls "
+            "only as the price does, so a lag is no bubble. An episode lasts while the price is 3% above."
+        ),
         "bubbles_<n>pct": "Bubbles with the threshold at 3% or 8% above value.",
         "crashes": (
-            "Episodes in which mid / value falls 10% within 20 ticks. A jump in value that the price lags also counts."
+            "Episodes in which the price falls 10% within 20 ticks, whether or not the value did. A price that lasts "
+            "one tick is passed over, and falls of 7% within 20 ticks of each other are one episode."
         ),
         "crashes_<n>pct": "Crashes with the threshold at a fall of 7% or 15%.",
-        "max_drawdown": "Largest fall of the midpoint from an earlier peak, as a fraction.",
+        "max_drawdown": "Largest fall of the price from an earlier peak, as a fraction.",
         "halts": "Trading halts that began.",
         "margin_calls": "Margin calls that were made.",
         "bankruptcies": "Accounts that the bank seized.",
@@ -47,8 +55,8 @@ OUTCOMES: dict[str, dict[str, str]] = {
         "peak_pass_through": "The maximum of the pass-through over the shock's duration.",
         "residual_pass_through": "The mean pass-through over the 50 ticks after the shock's end.",
         "recovery_ticks": (
-            "Ticks from the shock's end, or from a jump in value, to the first of 10 two-sided ticks in a row within "
-            "1% of value. If that never comes, the ticks that remain."
+            "Ticks from the shock's end, or from a jump in value, to the first of 10 ticks in a row with a live price "
+            "within 1% of value. If that never comes, the ticks that remain; null if those are under 10."
         ),
         "recovered": "1 if the price recovered, else 0.",
     },
@@ -64,8 +72,9 @@ OUTCOMES: dict[str, dict[str, str]] = {
     },
     "Replaced traders": {
         "herding": (
-            "Mean, over batches with n >= 2 orders of which b buy, of ((b - np)^2 - np(1 - p)) / (n(n - 1)), where p "
-            "is the run's share of buys. It measures correlated trading, not imitation; its benchmark is value_rule."
+            "Mean, over batches with n >= 2 orders of which b buy and s sell, of ((b - s)^2 - n) / (n(n - 1)): 1 if "
+            "every batch is all on one side, and 0 for coin flips. It measures correlated trading, not imitation, and "
+            "is compared with value_rule."
         ),
         "llm_valid_rate": "Share of a model's answers that were valid, over the whole run.",
         "llm_malformed_rate": "Share of answers that held no decision in the required form.",
@@ -81,7 +90,7 @@ OUTCOMES: dict[str, dict[str, str]] = {
         "llm_cached_hits": "Answers that came from the cache. Bookkeeping too.",
     },
     "Forecasts, with llm.forecast": {
-        "forecast_error": "Mean of abs(forecast / realised - 1), realised being the midpoint at the next decision.",
+        "forecast_error": "Mean of abs(forecast / realised - 1), realised being the price at the next decision.",
         "forecast_error_naive": "The error of a forecast of no change.",
         "forecast_dispersion": "Mean over batches of the standard deviation of forecast / mid.",
         "forecast_agreement": "Share of orders whose side agrees with the forecast's direction.",
@@ -114,15 +123,17 @@ LABELS = {
 
 EFFECTS = {
     "hypothesis": "The hypothesis's name; null for an exploratory contrast.",
-    "status": "confirmatory, interim, replication, unplanned or exploratory.",
-    "kind": "effect of replacement, effect of LLM decisions, main effect, or null.",
+    "status": "confirmatory, interim, pilot, replication, unplanned or exploratory.",
+    "kind": "What the contrast shows: an effect of replacement, of LLM decisions, of LLMs beyond a value rule, or of a "
+    "value rule; a main effect; or null.",
     "cell": "The cells with positive weights, or a factor's value.",
     "versus": "The cells with negative weights, or the factor's first value.",
     "outcome": "What is measured.",
     "pairs": "Seeds that have the outcome in every one of those cells.",
     "estimate": "Mean over those seeds of the weighted sum.",
-    "ci_low": "Lower end of its t interval, at the confidence 1 - alpha and not adjusted.",
+    "ci_low": "Lower end of the interval that inverts the test; not adjusted. Null below 6 pairs, as flags then says.",
     "ci_high": "Upper end of that interval.",
+    "confidence": "Of that interval: 1 - alpha, or 1 - 2 alpha for an equivalence test.",
     "p": "Two-sided sign-flip p, or that of the equivalence test.",
     "p_adjusted": "By Holm within a family of hypotheses; by Benjamini-Hochberg over all exploratory rows.",
     "p_smallest": "The smallest sign-flip p that this many pairs allow.",
@@ -131,7 +142,7 @@ EFFECTS = {
     "margin": "The margin of an equivalence test.",
     "missing_seeds": "Seeds that were dropped, for a missing run or a null outcome.",
     "flags": "Reasons for caution: the mock provider, a demonstration prompt, validity under 90%, constrained against "
-    "unconstrained answers, pairs lost to null outcomes.",
+    "unconstrained answers, pairs lost to null outcomes, too few pairs or too few that differ, an edit since the plan.",
 }
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from marketsim.analysis import statistics
-from marketsim.analysis.contrasts import Contrast, SeedTable, contrast_kind, main_effects
+from marketsim.analysis.contrasts import Contrast, SeedTable, main_effects
+from marketsim.analysis.controls import contrast_kind, matched_controls
 from marketsim.config.study import Config, Hypothesis
 from marketsim.outcomes import BOOKKEEPING_OUTCOMES, outcome_names
 from marketsim.outcomes.wealth import TWIN
@@ -17,8 +18,8 @@ from marketsim.store.frozen_plan import FrozenPlan, same_test
 
 _TEXT = ("hypothesis", "status", "kind", "cell", "versus", "outcome", "test", "missing_seeds", "flags")
 COLUMNS = (
-    "hypothesis", "status", "kind", "cell", "versus", "outcome", "pairs", "estimate", "ci_low", "ci_high", "p",
-    "p_adjusted", "p_smallest", "rejected", "test", "margin", "missing_seeds", "flags",
+    "hypothesis", "status", "kind", "cell", "versus", "outcome", "pairs", "estimate", "ci_low", "ci_high",
+    "confidence", "p", "p_adjusted", "p_smallest", "rejected", "test", "margin", "missing_seeds", "flags",
 )  # fmt: skip
 
 
@@ -44,13 +45,18 @@ def effects_table(outcomes: pd.DataFrame, config: Config, plan: FrozenPlan) -> p
         for name, one in config.hypotheses.items()
         if name not in plan.hypotheses or not same_test(one, plan.hypotheses[name])
     }
-    further = sorted(set(seeds) - set(plan.seeds))
+    departures = {name: plan.departures(one, config) for name, one in plan.hypotheses.items()}
+    standing = {name: one for name, one in plan.hypotheses.items() if not departures[name]}
+    others = set(seeds) - set(plan.seeds)
+    elsewhere = {"pilot": others & set(plan.pilot_seeds), "replication": others - set(plan.pilot_seeds)}
     claims = _hypotheses(plan.hypotheses, "confirmatory" if complete else "interim", planned, config)
     families = [
-        [_as_planned(claim, one, plan, config) for claim, one in zip(claims, plan.hypotheses.values(), strict=True)],
-        _hypotheses(plan.hypotheses, "replication", SeedTable(outcomes, further, config.cells), config)
-        if further
-        else [],
+        [_as_planned(claim, departures[str(claim.hypothesis)]) for claim in claims],
+        *(
+            _hypotheses(standing, status, SeedTable(outcomes, sorted(chosen), config.cells), config)
+            for status, chosen in elsewhere.items()
+            if chosen
+        ),
         _hypotheses(unplanned, "unplanned", everything, config),
     ]
     rows = [row for claims in families for row in _tested(claims, plan.alpha, "holm")]
@@ -82,13 +88,12 @@ def _hypotheses(hypotheses: Mapping[str, Hypothesis], status: str, table: SeedTa
     ]
 
 
-def _as_planned(claim: _Claim, hypothesis: Hypothesis, plan: FrozenPlan, config: Config) -> _Claim:
-    """On edited cells it is another hypothesis, and editing until p falls must not confirm it. Holm still counts it."""
-    present = [name for name in hypothesis.weights if name in config.cells]
-    if not (edited := [name for name in present if config.cells[name].config.hash != plan.cells[name].config_hash]):
+def _as_planned(claim: _Claim, departures: list[str]) -> _Claim:
+    """After an edit it is another hypothesis, and editing until p falls must not confirm it. Holm still counts it."""
+    if not departures:
         return claim
-    flags = [*claim.contrast.flags, f"the settings of {', '.join(edited)} are not those of the frozen plan"]
-    return replace(claim, status="unplanned", contrast=replace(claim.contrast, flags=flags))
+    contrast = replace(claim.contrast, flags=[*claim.contrast.flags, *departures])
+    return replace(claim, status="unplanned", contrast=contrast)
 
 
 def _sides(weights: Mapping[str, float]) -> tuple[str, str | None]:
@@ -100,53 +105,78 @@ def _sides(weights: Mapping[str, float]) -> tuple[str, str | None]:
 
 
 def _exploratory(table: SeedTable, config: Config) -> Iterator[_Claim]:
-    cells = config.cells
+    """Each cell against its `versus`, a cell with a model also against its matched controls, and the main effects."""
+    cells, controls = config.cells, matched_controls(config.cells)
     names = dict.fromkeys(name for cell in cells.values() for name in outcome_names(cell.config))
-    comparisons: list[tuple[str, str, dict[str, float], str | None]] = [
-        (name, cell.versus, {name: 1, cell.versus: -1}, contrast_kind({name: 1, cell.versus: -1}, cells))
-        for name, cell in cells.items()
-        if cell.versus
-    ]
-    comparisons += [(*effect, "main effect") for effect in main_effects(cells)]
-    for cell, versus, weights, kind in comparisons:
-        ran = all(map(table.has_runs, weights))
-        for outcome in names:
-            # A twin's return is already that of a cell less its control.
-            terms = {cell: 1.0} if outcome == TWIN and cell in cells else weights
-            if outcome not in BOOKKEEPING_OUTCOMES and all(table.has(name, outcome) for name in terms) and ran:
-                yield _Claim(None, "exploratory", kind, cell, versus, outcome, table.contrast(outcome, terms))
+    outcomes = [name for name in names if name not in BOOKKEEPING_OUTCOMES]
+    for name, cell in cells.items():
+        matched = controls.get(name, {})
+        for versus in dict.fromkeys(filter(None, [cell.versus, *matched.values()])):
+            left_out = set() if versus == cell.versus else {TWIN}
+            if matched.get("value_rule", versus) != versus and not cells[versus].config.calls_model:
+                left_out.add("herding")  # Traders with the same news agree anyway, and only the value rule shows it.
+            weights = {name: 1.0, versus: -1.0}
+            chosen = [outcome for outcome in outcomes if outcome not in left_out]
+            yield from _compared(table, name, versus, weights, contrast_kind(weights, cells), chosen)
+    for level, first, weights in main_effects(cells):
+        yield from _compared(table, level, first, weights, "main effect", outcomes)
+
+
+def _compared(
+    table: SeedTable, cell: str, versus: str, weights: dict[str, float], kind: str | None, outcomes: list[str]
+) -> Iterator[_Claim]:
+    if not all(map(table.has_runs, weights)):
+        return
+    for outcome in outcomes:
+        # A twin's return is already that of a cell less its control.
+        terms = {cell: 1.0} if outcome == TWIN and cell in weights else weights
+        if all(table.has(name, outcome) for name in terms):
+            yield _Claim(None, "exploratory", kind, cell, versus, outcome, table.contrast(outcome, terms))
 
 
 def _tested(claims: list[_Claim], alpha: float, method: str) -> list[dict[str, object]]:
-    p = np.full(len(claims), np.nan)
+    found = np.full((len(claims), 3), np.nan)  # p, and the ends of the interval.
     by_pairs = defaultdict(list)
     for index, claim in enumerate(claims):
         if claim.margin:
-            p[index] = statistics.equivalence_p(claim.contrast.differences, claim.margin)
+            found[index] = statistics.equivalence_test(claim.contrast.differences, claim.margin, alpha)
         elif pairs := len(claim.contrast.differences):
             by_pairs[pairs].append(index)
     for indices in by_pairs.values():
-        p[indices] = statistics.sign_flip_p(np.column_stack([claims[index].contrast.differences for index in indices]))
-    return [_row(*tested, alpha) for tested in zip(claims, p, statistics.adjusted(p, method), strict=True)]
+        differences = np.column_stack([claims[index].contrast.differences for index in indices])
+        bounds = statistics.sign_flip_bounds(differences, alpha)
+        found[indices] = np.column_stack([statistics.sign_flip_p(differences), *bounds])
+    adjusted = statistics.adjusted(found[:, 0], method)
+    return [
+        {**_row(claim, alpha), "p": p, "ci_low": low, "ci_high": high, "p_adjusted": p_adjusted}
+        | {"rejected": claim.status == "confirmatory" and bool(p_adjusted <= alpha)}
+        for claim, (p, low, high), p_adjusted in zip(claims, found, adjusted, strict=True)
+    ]
 
 
-def _row(claim: _Claim, p: float, p_adjusted: float, alpha: float) -> dict[str, object]:
+def _row(claim: _Claim, alpha: float) -> dict[str, object]:
     contrast, pairs = claim.contrast, len(claim.contrast.differences)
-    estimate, low, high = statistics.t_interval(contrast.differences, alpha)
     return {
         **vars(claim),
         "pairs": pairs,
-        "estimate": estimate,
-        "ci_low": low,
-        "ci_high": high,
-        "p": p,
-        "p_adjusted": p_adjusted,
+        "estimate": contrast.differences.mean() if pairs else math.nan,
+        "confidence": 1 - (2 * alpha if claim.margin else alpha),
         "p_smallest": math.nan if claim.margin or not pairs else statistics.smallest_p(pairs),
-        "rejected": claim.status == "confirmatory" and bool(p_adjusted <= alpha),
         "test": "equivalence" if claim.margin else "sign-flip",
         "missing_seeds": " ".join(map(str, sorted(contrast.missing_seeds + contrast.null_seeds))) or None,
-        "flags": "; ".join(contrast.flags) or None,
+        "flags": "; ".join([*contrast.flags, *_scarcity(claim, alpha)]) or None,
     }
+
+
+def _scarcity(claim: _Claim, alpha: float) -> list[str]:
+    """Why the row has no interval, or one that must not be read as showing that there is no effect."""
+    pairs, differing = len(claim.contrast.differences), np.count_nonzero(claim.contrast.differences)
+    needed = statistics.MIN_PAIRS if claim.margin else statistics.pairs_for_interval(alpha)
+    if pairs < needed:
+        return [f"no interval, since that needs at least {needed} pairs"]
+    if differing < statistics.MIN_PAIRS:
+        return [f"the cells differ in {differing} of {pairs} pairs, too few to show an effect or its absence"]
+    return []
 
 
 def _frame(rows: list[dict[str, object]]) -> pd.DataFrame:

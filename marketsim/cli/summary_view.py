@@ -18,6 +18,7 @@ _MEANS = {
 _FAMILIES = {
     "confirmatory": "Hypotheses, on the planned seeds (p adjusted by Holm):",
     "interim": "Hypotheses, interim: nothing is decided until the planned seeds are complete.",
+    "pilot": "The same hypotheses on other seeds, as a pilot, which decides nothing:",
     "replication": "The same hypotheses on the further seeds, as a replication:",
     "unplanned": "Hypotheses that are not in the frozen plan, and so decide nothing:",
 }
@@ -102,11 +103,18 @@ def _hypothesis_row(row: Any) -> list[str]:
         row["outcome"],
         str(row["pairs"]),
         _number(row["estimate"], "+.3g"),
-        f"{_number(row['ci_low'], '+.3g')} to {_number(row['ci_high'], '+.3g')}" if row["pairs"] > 1 else "-",
+        _interval(row),
         _number(row["p"], ".3g"),
         _number(row["p_adjusted"], ".3g"),
         decided if row["rejected"] else "",
     ]
+
+
+def _interval(row: Any) -> str:
+    if pd.isna(row["ci_low"]):
+        return "-"
+    own_level = f" ({100 * row['confidence']:g}%)" if row["test"] == "equivalence" and "confidence" in row else ""
+    return f"{row['ci_low']:+.3g} to {row['ci_high']:+.3g}{own_level}"
 
 
 def _number(value: float, form: str) -> str:

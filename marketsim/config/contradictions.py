@@ -33,6 +33,13 @@ def _market(market: Market) -> Iterator[str]:
         yield f"market.warmup is {market.warmup}, which leaves nothing to measure in {market.ticks} market.ticks"
     if not 1 <= market.initial_value / market.price_step <= 10**7:
         yield "market.value.initial must be between 1 and 10,000,000 times market.price_step"
+    elif _log_variance(market) / 2 > math.log(market.initial_value / market.price_step):
+        yield (
+            "market.value.volatility_bp and the jumps would take the value below one market.price_step in most runs; "
+            "lower them, or market.ticks"
+        )
+    if market.opening_price and not 1 <= market.opening_price / market.price_step <= 10**7:
+        yield "market.opening_price must be between 1 and 10,000,000 times market.price_step"
     if market.mechanism == "auction" and market.auction.every_ticks > market.ticks:
         yield "market.auction.every_ticks is longer than the run, so nothing could trade"
     if market.interest_per_tick * market.period_ticks > 1:
@@ -46,6 +53,13 @@ def _market(market: Market) -> Iterator[str]:
             yield "market.value.lifetime leaves the asset worth less than one market.price_step"
     if market.value.file and market.assets > 1:
         yield f"market.assets is {market.assets}, and market.value.file gives the value of one"
+
+
+def _log_variance(market: Market) -> float:
+    """Of the value at the end of the run."""
+    value = market.value
+    per_tick = (value.volatility_bp / 1e4) ** 2 + value.jump_probability * (value.jump_bp / 1e4) ** 2
+    return 0.0 if value.lifetime or value.file else per_tick * market.ticks
 
 
 def _size(config: RunConfig) -> Iterator[str]:
@@ -63,9 +77,17 @@ def _size(config: RunConfig) -> Iterator[str]:
     if (decisions := config.replaced_count * len(config.decision_ticks(0))) > MAX_DECISIONS:
         yield f"llm.share and llm.every give {decisions:,} decisions in a run, over the limit of {MAX_DECISIONS:,}"
 
+    for index, endowment in enumerate(population.endowments):
+        if not endowment.lots and endowment.cash < market.price_step:
+            yield f"population.endowments.{index} has no lots and less cash than one market.price_step"
+    for name, kind in population.types.items():
+        if kind.opening_loan is not None and population.endowments:
+            yield f"population.types.{name}.opening_loan cannot take effect, since population.endowments fixes the cash"
+
+    price = max(market.initial_value, market.opening_price or 0)
     lots = sum(kind.share * kind.endowment_lots for kind in population.types.values())
-    wealth = 2 * lots * market.initial_value * math.exp(population.endowment_log_sd**2 / 2)
-    wealth = max((one.cash + one.lots * market.initial_value for one in population.endowments), default=wealth)
+    wealth = 2 * lots * price * math.exp(population.endowment_log_sd**2 / 2)
+    wealth = max((one.cash + one.lots * price for one in population.endowments), default=wealth)
     units = wealth * population.size * market.assets * CASH_PER_STEP / market.price_step
     rate = math.log1p(market.value.lifetime.interest_per_period) if market.value.lifetime else 0
     if math.log(units) + market.interest_per_tick * market.ticks + rate * market.periods > math.log(MAX_CASH_UNITS):

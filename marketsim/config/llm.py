@@ -49,7 +49,7 @@ class Llm(Section):
     max_lots: PositiveCount
     """The largest order."""
     replace_makers: bool
-    """Whether market makers may be replaced."""
+    """Makes market makers eligible for replacement. They then get their part of `share`, like any other type."""
     replicate: Count
     """Another number buys fresh answers on the same seed."""
     hide: Annotated[tuple[Hideable, ...], Listed, AfterValidator(lambda names: tuple(sorted(set(names))))]

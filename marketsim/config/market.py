@@ -150,6 +150,8 @@ class Market(Section):
     """Interest on cash, compounded and paid once a period."""
     price_step: Annotated[Number, Field(ge=10**-6)]
     """The smallest change in a price, in currency."""
+    opening_price: Annotated[Positive, Field(le=10**6)] | None = None
+    """What traders are shown until a price forms. Null is the value; with a `lifetime`, a draw 20 to 50% off it."""
     assets: Annotated[Whole, Field(ge=1, le=20)]
     """Number of assets."""
     mechanism: Literal["continuous", "auction"]
@@ -167,6 +169,20 @@ class Market(Section):
     def period_interest(self) -> float:
         lifetime = self.value.lifetime
         return lifetime.interest_per_period if lifetime else self.period_rate(self.interest_per_tick)
+
+    @property
+    def period_loan_interest(self) -> float:
+        per_tick = (1 + self.period_interest) ** (1 / self.period_ticks) - 1
+        return self.period_rate(per_tick + self.credit.loan_spread_per_tick)
+
+    @property
+    def period_borrow_fee(self) -> float:
+        return self.period_rate(self.credit.borrow_fee_per_tick)
+
+    @property
+    def report_lag_ticks(self) -> int:
+        """The age of the hidden state that the public value rests on."""
+        return self.period_ticks // 2
 
     @property
     def periods(self) -> int:

@@ -31,9 +31,11 @@ class TraderType(Section):
     activity: Fraction = 0.15
     """Chance of acting in a tick."""
     endowment_lots: Annotated[PositiveCount, Field(le=10**6)] = 150
-    """Median lots of each asset at the start; a trader has as much again in cash."""
+    """Median lots of each asset at the start; without `opening_loan`, a trader has as much again in cash."""
     leverage: Annotated[Number, Field(ge=1, le=100)] = 1.0
     """Cap on positions, as a multiple of equity."""
+    opening_loan: Fraction | None = None
+    """Has it start in debt and without cash: the share of its credit in use, times its style, up to all of it."""
     maker: bool = False
     """Market makers have no latency, obey `liquidity` shocks, and are replaced only on request."""
 

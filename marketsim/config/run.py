@@ -78,6 +78,11 @@ class RunConfig(Section):
     def result_settings(self) -> dict[str, Any]:
         """The settings that can change this run's results. A classical run is the same under any provider."""
         settings = self.model_dump(mode="json", include={"market", "population", "shocks"})
+        # These are left out while they are null, so that the hashes in stored plans stay the same.
+        types = settings["population"]["types"].values()
+        for section, key in [(settings["market"], "opening_price"), *((kind, "opening_loan") for kind in types)]:
+            if section[key] is None:
+                del section[key]
         if file := self.market.value.file:
             settings["market"]["value"]["file"] = file.model_dump(include={"ticks_per_row", "sha256", "levels"})
         if self.calls_model:

@@ -19,7 +19,7 @@ class Shock(Section):
     asset: Count = 0
     """The asset that it hits. `margin` hits every account, and its outcomes are measured on this asset."""
     announced: bool = True
-    """For `value`: whether it is in the news at once, or only in the next period's report."""
+    """For `value`: whether it is in the news at once, or reaches the public value only half a period later."""
     channel: Literal["news", "feed"] = "news"
     """For `rumour`: whether it is in the news, or only a post on the LLM traders' feed."""
     text: str | None = None

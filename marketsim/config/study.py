@@ -136,6 +136,7 @@ class Config(RunConfig):
     planned_seeds: tuple[int, ...] = Field((), repr=False)
     search_path: tuple[str, ...] = Field((), repr=False)
     inputs: dict[str, str] = Field(default_factory=dict, repr=False)  # The user's files, as `conf/...` or `code/...`.
+    definitions: dict[str, str] = Field(default_factory=dict, repr=False)  # Digests, by outcome or `_target_`.
     cells: dict[str, Cell] = Field(default_factory=dict, repr=False)
 
     @field_validator("seeds")

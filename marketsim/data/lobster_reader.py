@@ -68,19 +68,22 @@ def sample_book(pair: Pair, interval_s: float, skip_s: float) -> SampledBook:
     if not len(quoted) or grid[quoted[-1]] <= begin:
         raise book_source.error("no sample finds both a bid and an ask; lower --interval or --skip")
     ticks = {name: column[quoted[0] :] for name, column in ticks.items()}
-    ticks["mid"] = pd.Series(ticks["mid"]).ffill().to_numpy()
     grid = grid[quoted[0] :]
-    ticks["dividend"] = np.zeros(len(grid))
-
     tick, mid_before = np.searchsorted(grid, time[fills], "left"), quotes["mid"][len(at_sample) :]
+    price, lots = messages["price"][fills] / PRICE_UNITS, messages["size"][fills]
+    # As in a run, the last trade is the price where there is no midpoint.
+    printed = executed & (messages["size"] > 0)
+    last_trades = pd.Series(messages["price"][printed] / PRICE_UNITS).groupby(grid.searchsorted(time[printed])).last()
+    ticks["mid"] = pd.Series(ticks["mid"]).fillna(last_trades).ffill().to_numpy()
+    ticks |= {"dividend": np.zeros(len(grid)), "volume": np.bincount(tick, lots, len(grid))}
+
     last_sampled = np.where(tick > 0, ticks["mid"][tick - 1], np.nan)
     mid_before = np.where(np.isnan(mid_before), last_sampled, mid_before)
     has_aggressor = (messages["type"][fills] != lobster.CROSS_TRADE) & ~np.isnan(mid_before)
-    price = messages["price"][fills] / PRICE_UNITS
     trades = {
         "tick": tick,
         "price": price,
-        "lots": messages["size"][fills],
+        "lots": lots,
         "aggressor": np.where(has_aggressor, -messages["direction"][fills], 0),
         "mid_before": np.where(has_aggressor, mid_before, price),
     }

@@ -38,9 +38,8 @@ def economy(market: Market, shocks: Sequence[Shock], seed: int, asset: int) -> E
         if shock.asset != asset or not shock.moves_valuations or shock.channel == "feed":
             continue
         end = shock.end if shock.kind == "rumour" else market.ticks
-        next_report = math.ceil(shock.tick / market.period_ticks) * market.period_ticks
         _scale(estimate, shock.tick, end, shock.size)
-        _scale(path.public_value, shock.tick if shock.announced else next_report, end, shock.size)
+        _scale(path.public_value, shock.tick + (0 if shock.announced else market.report_lag_ticks), end, shock.size)
         if shock.announced:
             headlines.append(_revision(shock.tick, shock.size))
         if shock.kind == "rumour":

@@ -43,28 +43,34 @@ def _laboratory_dividend(lifetime: Lifetime, seed: int, asset: int, tick: int) -
 
 
 def _perpetual_path(market: Market, seed: int, asset: int) -> ValuePath:
-    """A lot pays the interest on a martingale, so just after a payment it is worth the martingale itself."""
+    """A lot pays the interest on a martingale, so just after a payment it is worth the martingale itself.
+
+    Whatever is not announced becomes public after one fixed lag. Reports on fixed dates would give fresher news to
+    whoever decides on those dates.
+    """
     process = market.value
     moves, jumps, payouts = Stream(seed, "value"), Stream(seed, "jumps"), Stream(seed, "dividends")
     rate, growth, period_ticks = market.period_interest, 1 + market.interest_per_tick, market.period_ticks
     common, own = math.sqrt(process.correlation), math.sqrt(1 - process.correlation)
-    state = known = market.initial_value
-    path = ValuePath([state], [known], [0.0], [])
+    state, lag = market.initial_value, market.report_lag_ticks
+    path = ValuePath([state], [state], [0.0], [])
+    unannounced = [1.0]  # For each tick, the product of all moves so far that had no headline.
     for tick in range(1, market.ticks):
+        move = 1.0
         if process.file:
             jump = _row_change(process.file, tick)
             announced = jump != 1 and jumps.at(asset, tick).chance(process.announced_share)
         else:
-            move = common * moves.at(COMMON, tick).normal() + own * moves.at(asset, tick).normal()
-            state *= _mean_one(process.volatility_bp / 1e4, move)
+            normal = common * moves.at(COMMON, tick).normal() + own * moves.at(asset, tick).normal()
+            move = _mean_one(process.volatility_bp / 1e4, normal)
             jump, announced = _jump(process, jumps, asset, tick, common)
-        state *= jump
+        state = state * move * jump
+        unannounced.append(unannounced[-1] * move * (1.0 if announced else jump))
+        known = state * (unannounced[max(tick - lag, 0)] / unannounced[tick])
         if announced:
-            known *= jump
             path.announced_jumps.append((tick, jump - 1))
         dividend, since_payment = 0.0, tick % period_ticks
         if since_payment == 0:
-            known = state
             dividend = rate * state * _mean_one(process.dividend_noise, payouts.at(asset, tick).normal())
         accrual = growth**since_payment
         path.value.append(state * accrual)

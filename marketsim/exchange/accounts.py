@@ -73,6 +73,8 @@ class Account:
         self.watched = False
         self.called_at = -1  # The tick of a margin call that is still open.
         self.orders_sent = 0
+        self.orders_rejected = 0
+        self.last_rejection = 0  # The reason, once an order has been rejected.
         self.volume = 0
         self.fees = 0
 

@@ -21,7 +21,7 @@ class Ledger:
         self.bank = self.accounts[BANK]
         self.customers = self.accounts[:BANK]
         self.debtors: list[Account] = []  # The only accounts that a margin review has to look at.
-        self.marks = [price * rules.cash_per_step for price in prices]  # Cash per lot, at the last midpoint.
+        self.marks = [price * rules.cash_per_step for price in prices]  # Cash per lot, at the market's price.
         self.supply = [0] * len(prices)
         self.exchange_cash = 0
         self.reserves = 0
@@ -35,6 +35,8 @@ class Ledger:
         self.reserves += cash
         self.supply[asset] += lots
         self.log.record(events.ENDOW, asset, slot, lots=lots, cash=cash)
+        if cash < 0:
+            self._watch(account)
 
     def equity(self, account: Account) -> int:
         total = account.cash

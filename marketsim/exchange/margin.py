@@ -16,7 +16,7 @@ class MarginDesk:
         self.bankruptcies = 0  # In this tick.
 
     def review(self) -> list[Order]:
-        """Judges every debtor at the last midpoints, and returns the forced orders to send to the book."""
+        """Judges every debtor at the market's prices, and returns the forced orders to send to the book."""
         self.calls = self.bankruptcies = 0
         ledger = self.ledger
         forced: list[Order] = []

@@ -24,7 +24,7 @@ class Quote:
     """What the venue publishes at the end of a tick. A price of 0 means that the side is empty."""
 
     def __init__(self, double_mid: int, bid: int = 0, ask: int = 0, bid_depth: int = 0, ask_depth: int = 0) -> None:
-        self.double_mid = double_mid  # Twice the last two-sided midpoint, which keeps it an integer.
+        self.double_mid = double_mid  # Twice the market's price, which keeps a midpoint an integer.
         self.bid = bid
         self.ask = ask
         self.bid_depth = bid_depth
@@ -41,6 +41,8 @@ class Venue:
         self.asks = BookSide(SELL)
         self.quote = Quote(2 * price)
         self.last_price = price
+        self.last_aggressor = 0  # The side of the order that made the last trade; 0 for an auction.
+        self.has_traded = False
         self.volume = 0  # In this tick.
         self.halted = False
         self.calling = False  # Collecting orders for an auction instead of matching them.
@@ -74,6 +76,9 @@ class Venue:
         reason = self._admit(account, order)
         if reason != events.NO_REASON:
             self.log.order(events.REJECT, order, reason)
+            if not order.forced:
+                account.orders_rejected += 1
+                account.last_rejection = reason
             return
         self.ledger.reserve(order, order.lots)
         self.log.order(events.ACCEPT, order, order.kind)
@@ -100,16 +105,11 @@ class Venue:
         if auction_due:
             self._auction(reopening)
         if self.halted:
-            self.quote = Quote(self.quote.double_mid)
+            self.quote = Quote(self._double_price(0, 0))
         elif auction_due or not self.calling:  # Between auctions the book is sealed, and may be crossed.
-            self.quote = Quote(
-                self._double_mid(),
-                self.bids.best,
-                self.asks.best,
-                self.bids.depth(5),
-                self.asks.depth(5),
-            )
-            self.ledger.marks[self.asset] = self.quote.double_mid * self.rules.cash_per_step // 2
+            bid, ask = self.bids.best, self.asks.best
+            self.quote = Quote(self._double_price(bid, ask), bid, ask, self.bids.depth(5), self.asks.depth(5))
+        self.ledger.marks[self.asset] = self.quote.double_mid * self.rules.cash_per_step // 2
         if reopening:
             self._references = [2 * self.last_price if self.volume else self.quote.double_mid]
         elif self.rules.band_ppm:
@@ -181,7 +181,8 @@ class Venue:
     def _match(self, account: Account, order: Order) -> int:
         """Trades the order against the book, and returns why any of it is left."""
         opposite = self._book(-order.side)
-        mid_before = self._double_mid()
+        bid, ask = self.bids.best, self.asks.best
+        mid_before = bid + ask if bid and ask else self.quote.double_mid
         capped = order.kind == MARKET and order.side == BUY and not order.forced
         budget = self.ledger.buying_power(account, self.asset) if capped else 0
         while order.lots and opposite.reaches(order.price):
@@ -236,6 +237,8 @@ class Venue:
         self.ledger.settle(sell, price, lots, sell_fee)
         self.log.trade(buy, sell, price, lots, aggressor, buy_fee, sell_fee, mid)
         self.last_price = price
+        self.last_aggressor = aggressor
+        self.has_traded = True
         self.volume += lots
 
     def _halt(self, price: int) -> None:
@@ -270,7 +273,16 @@ class Venue:
     def _book(self, side: int) -> BookSide:
         return self.bids if side == BUY else self.asks
 
-    def _double_mid(self) -> int:
-        if self.bids.best and self.asks.best:
-            return self.bids.best + self.asks.best
-        return self.quote.double_mid
+    def _double_price(self, bid: int, ask: int) -> int:
+        """Twice the price that traders are shown and accounts are valued at.
+
+        It is the midpoint while the book has both sides, and else the later of the last midpoint and the last trade.
+        What an auction leaves in the book can lie far from where it cleared, so a call market keeps its last price
+        for as long as that lies between the quotes.
+        """
+        latest = 2 * self.last_price if self.volume else self.quote.double_mid
+        if not (bid and ask):
+            return latest
+        if self.rules.auction_every_ticks and self.has_traded and (self.volume or 2 * bid <= latest <= 2 * ask):
+            return latest
+        return bid + ask

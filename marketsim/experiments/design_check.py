@@ -7,7 +7,7 @@ import pandas as pd
 
 from marketsim.analysis import power
 from marketsim.analysis.contrasts import SeedTable
-from marketsim.analysis.statistics import smallest_p
+from marketsim.analysis.statistics import MIN_PAIRS, smallest_p
 from marketsim.config.providers import provider_names
 from marketsim.config.study import Config, Hypothesis
 from marketsim.config.trees import leaves
@@ -57,7 +57,7 @@ def arithmetic_check(config: Config, seeds: int) -> DesignCheck | None:
     if not (family := len(config.hypotheses)):
         return None
     smallest = min(family * smallest_p(seeds), 1.0)
-    by_t = seeds > 1 and all(one.margin for one in config.hypotheses.values())
+    by_t = seeds >= MIN_PAIRS and all(one.margin for one in config.hypotheses.values())
     fewest = power.fewest_pairs(config.alpha / family)
     return DesignCheck(config.study, seeds, family, config.alpha, smallest, by_t or smallest <= config.alpha, fewest)
 

@@ -15,11 +15,11 @@ from marketsim.experiments.layers import RUN_KEYS, Layers
 from marketsim.experiments.layout import CellPatch, cell_patches, require_distinct
 from marketsim.experiments.naming import study_name
 from marketsim.experiments.study_checks import check_size, check_study
-from marketsim.experiments.user_code import code_inputs, saved_code_folder
+from marketsim.experiments.user_code import code_inputs, definitions, saved_code_folder
 from marketsim.extensions import make_importable
 from marketsim.store.workspace import Workspace
 
-_DERIVED_KEYS = ("study", "design", "overrides", "search_path", "planned_seeds", "inputs")
+_DERIVED_KEYS = ("study", "design", "overrides", "search_path", "planned_seeds", "inputs", "definitions")
 
 
 def load_studies(lines: Sequence[str], config_dir: Path | None = None, multirun: bool = False) -> list[Config]:
@@ -66,6 +66,7 @@ class _Design:
                 "planned_seeds": self._planned_seeds(tree),
                 "search_path": self._search_path,
                 "inputs": conf | code_inputs(cell.config for cell in cells.values()),
+                "definitions": definitions([cell.config for cell in cells.values()]),
                 "cells": cells,
             }
         )

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from marketsim.experiments.plan import Plan
+from marketsim.experiments.plan import Plan, StudyPlan
 from marketsim.experiments.study_checks import partly_shadowed
 from marketsim.experiments.study_files import pending_change
+from marketsim.llm.prompt_checks import untold_rules
 
 
 def notices(plan: Plan) -> Iterator[str]:
@@ -16,6 +17,7 @@ def notices(plan: Plan) -> Iterator[str]:
     for study in plan.studies:
         name = study.config.study
         yield from partly_shadowed(study.config)
+        yield from _silent_prompts(study)
         if study.folder.sealed:
             if change := pending_change(study):
                 yield f"{name} is sealed, so a launch is refused: it would {change}."
@@ -23,3 +25,12 @@ def notices(plan: Plan) -> Iterator[str]:
         if study.outdated:
             yield f"{name} has {len(study.outdated)} outdated runs, whose settings or code have changed."
         yield from (f"{name} departs from its frozen plan: {change}" for change in study.frozen()[1])
+
+
+def _silent_prompts(study: StudyPlan) -> list[str]:
+    runs = {job.cell: job.config for job in study.jobs if job.calls_to_buy}
+    untold = {(run.prompt.name, rule) for run in runs.values() for rule in untold_rules(run)}
+    return [
+        f"The prompt {name} does not tell a model of {rule}, which bind it; see `further_rules` in docs/prompts.md."
+        for name, rule in sorted(untold)
+    ]

@@ -26,11 +26,13 @@ class Saved(NamedTuple):
     run_id: str
     outcomes_version: str
     snapshots: tuple[tuple[str, str], ...]  # A model that was asked for, and a name that it answered under.
+    rejected_types: tuple[tuple[str, str], ...]  # A type whose orders were nearly all rejected, and the reason.
 
     @classmethod
     def of(cls, manifest: dict[str, Any]) -> Self:
         snapshots = tuple((model, name) for model, names in manifest["snapshots"].items() for name in names)
-        return cls(manifest["run_id"], manifest["outcomes_version"], snapshots)
+        rejected = tuple(manifest.get("rejected_types", {}).items())
+        return cls(manifest["run_id"], manifest["outcomes_version"], snapshots, rejected)
 
     @property
     def stamp(self) -> str:
@@ -56,8 +58,8 @@ class StudyPlan:
         """The study's plan as this launch would leave it, and the deviations that it would add."""
         before = self.folder.plan()
         if before is None or before.was_a_rehearsal_for(self.config):
-            return FrozenPlan.of(self.config), []
-        after = before.noting(self.config)
+            return FrozenPlan.of(self.config).noting_pilot(self.config, self.current), []
+        after = before.noting(self.config).noting_pilot(self.config, self.current)
         return after, [deviation.change for deviation in after.deviations[len(before.deviations) :]]
 
     def complete_seeds(self) -> list[int]:

@@ -1,7 +1,6 @@
 """A study's own files, which cover all of its current runs on disk."""
 
 import json
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from marketsim.analysis.calibration import ranked_cells
-from marketsim.config.providers import names_mock
 from marketsim.config.study import Config
 from marketsim.config.trees import ABSENT, lookup, within
 from marketsim.experiments.identity import package_digest
-from marketsim.experiments.invalid_answers import invalid_answer_flags
 from marketsim.experiments.plan import Saved, StudyPlan
+from marketsim.experiments.study_flags import study_flags
 from marketsim.hashing import digest
 from marketsim.outcomes import outcome_names, outcomes_version, run_outcomes
 from marketsim.outcomes.wealth import TWIN, twin_excess_return
@@ -106,7 +104,10 @@ def refresh_outcomes(plan: StudyPlan) -> int:
 def write_results(plan: StudyPlan) -> None:
     """Writes the tables and the report, unless nothing that they are made from has changed."""
     folder, config = plan.folder, plan.config
-    inputs = [config.model_dump(mode="json", include={"cells", "hypotheses", "targets"}), str(folder.plan())]
+    inputs = [
+        config.model_dump(mode="json", include={"cells", "hypotheses", "targets", "definitions"}),
+        str(folder.plan()),
+    ]
     stamp = digest([package_digest(), inputs, sorted(saved.stamp for saved in plan.current.values())])
     names = ("outcomes.parquet", "effects.parquet", "report.html")
     if folder.state().get("stamp") == stamp and all((folder.path / name).exists() for name in names):
@@ -115,7 +116,7 @@ def write_results(plan: StudyPlan) -> None:
     from marketsim.analysis.report import refresh_paper_files, write_report
 
     outcomes, study = outcomes_table(plan), Study(folder.workspace, folder.name)
-    state = {"format_version": FORMAT_VERSION, "flags": _flags(plan, outcomes)}
+    state = {"format_version": FORMAT_VERSION, "flags": study_flags(plan, outcomes)}
     write_whole(folder.path / "state.json", json_bytes(state))
     write_whole(folder.path / "outcomes.parquet", parquet_bytes(outcomes))
     write_whole(folder.path / "effects.parquet", parquet_bytes(effects_table(outcomes, config, study.plan)))
@@ -145,33 +146,6 @@ def outcomes_table(plan: StudyPlan) -> pd.DataFrame:
     keys = pd.DataFrame(runs, columns=["cell", "seed"]).astype({"cell": "str", "seed": "int64"})
     labelled = keys.join(pd.DataFrame.from_dict(labels, orient="index"), on="cell")
     return pd.concat([labelled, pd.DataFrame(values, columns=names)], axis=1)
-
-
-def _flags(plan: StudyPlan, outcomes: pd.DataFrame) -> list[str]:
-    snapshots = defaultdict(set)
-    for saved in plan.current.values():
-        for model, name in saved.snapshots:
-            snapshots[model].add(name)
-    flags = [
-        f"The model {model} answered under {len(names)} snapshots ({', '.join(sorted(names))}), "
-        "so its runs may not be comparable."
-        for model, names in sorted(snapshots.items())
-        if len(names) > 1
-    ]
-    if any(map(names_mock, outcomes["provider"].unique())):
-        flags.append("The mock provider is a seeded rule: these figures are no evidence about LLMs.")
-    if any("library" in str(names).split("+") for names in outcomes["provider"].unique()):
-        flags.append("The library provider replays recorded decisions: it approximates a model, and is not one.")
-    runs = [cell.config for cell in plan.config.cells.values() if cell.config.calls_model]
-    flags += [
-        f"This is a demonstration: the prompt {name} teaches the model a rule by worked examples, so its decisions "
-        "are no evidence about how LLMs trade."
-        for name in sorted({run.prompt.name for run in runs if run.prompt.demonstration})
-    ]
-    flags += invalid_answer_flags(plan, outcomes)
-    if idle := int(outcomes["no_trades"].sum()):
-        flags.append(f"Nobody traded in {idle} of the runs; their trade-based outcomes are null.")
-    return flags
 
 
 def _twin(plan: StudyPlan, cell: str, seed: int) -> float | None:

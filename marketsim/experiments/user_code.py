@@ -6,24 +6,40 @@ from dataclasses import dataclass
 
 from marketsim.config.run import RunConfig
 from marketsim.config.study import Config
-from marketsim.extensions import make_importable, sources, unpack
+from marketsim.extensions import definition_digest, make_importable, sources, unpack
+from marketsim.outcomes.definitions import built_in_definition
+from marketsim.outcomes.run import built_in_names
 
 _PREFIX = "code/"
 
 
 def code_inputs(configs: Iterable[RunConfig]) -> dict[str, str]:
     """What an installed package provides is left out: it has to be installed wherever it is needed."""
-    targets = {
-        target
-        for config in configs
-        for target in (*config.simulating_targets(), *(outcome.target for outcome in config.outcomes.values()))
-    }
     return {
         _PREFIX + path: file.read_bytes().decode()
-        for target in sorted(targets)
+        for target in _targets(configs)
         for path, file in sorted(sources(target).items())
         if "site-packages" not in file.parts
     }
+
+
+def definitions(configs: list[RunConfig]) -> dict[str, str]:
+    """A digest for each built-in outcome, and for each class and function of the user's own."""
+    outcomes = {name for config in configs for name in built_in_names(config)}
+    return {
+        **{name: built_in_definition(name) for name in sorted(outcomes)},
+        **{target: definition_digest(target) for target in _targets(configs) if sources(target)},
+    }
+
+
+def _targets(configs: Iterable[RunConfig]) -> list[str]:
+    return sorted(
+        {
+            target
+            for config in configs
+            for target in (*config.simulating_targets(), *(outcome.target for outcome in config.outcomes.values()))
+        }
+    )
 
 
 def saved_code(config: Config) -> dict[str, str]:

@@ -11,7 +11,7 @@ from typing import Any
 import ray
 
 from marketsim.config.study import GatewaySettings
-from marketsim.errors import UnfinishedError
+from marketsim.errors import InputError, UnfinishedError
 from marketsim.experiments.finishing import finish
 from marketsim.experiments.identity import cell_identity, code_fingerprint, package_digest
 from marketsim.experiments.jobs import Job
@@ -72,7 +72,7 @@ def _files(job: Job, simulation: Simulation, seconds: float) -> dict[str, bytes]
 def _cause(error: Exception) -> str:
     if isinstance(error, ray.exceptions.RayActorError):
         return "the gateway's process died"
-    if isinstance(error, UnfinishedError):
+    if isinstance(error, UnfinishedError | InputError):
         return str(getattr(error, "cause", error))  # Ray wraps an actor's error in its traceback.
     last = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}: {error} ({last.filename}, line {last.lineno})"

@@ -24,6 +24,10 @@ HEADLINES = 3
 class MarketRules:
     assets: int
     auction_every_ticks: int | None
+    auction_collar: float
+    halt_band: float | None
+    halt_window_ticks: int
+    halt_ticks: int
     price_step: float
     taker_fee_bp: float
     maker_fee_bp: float
@@ -33,6 +37,11 @@ class MarketRules:
     dividends: tuple[float, ...]
     redemption: float
     short_sales: bool
+    borrowing: bool  # Whether any trader that a model can replace has a leverage above 1.
+    period_loan_interest: float
+    period_borrow_fee: float
+    maintenance: float
+    grace_ticks: int
     every_ticks: int
     max_lots: int
     hidden: tuple[str, ...]
@@ -44,10 +53,14 @@ class MarketRules:
     @classmethod
     def of(cls, config: RunConfig, sides: tuple[Side, Side] = SIDES) -> Self:
         market, llm, scale = config.market, config.llm, config.prompt.price_scale
-        lifetime = market.value.lifetime
+        lifetime, types = market.value.lifetime, config.population.types.values()
         return cls(
             assets=market.assets,
             auction_every_ticks=market.auction.every_ticks if market.mechanism == "auction" else None,
+            auction_collar=market.auction.collar,
+            halt_band=market.halts.band,
+            halt_window_ticks=market.halts.window_ticks,
+            halt_ticks=market.halts.duration_ticks,
             price_step=round(market.price_step * scale, 12),
             taker_fee_bp=market.fees.taker_bp,
             maker_fee_bp=market.fees.maker_bp,
@@ -57,6 +70,11 @@ class MarketRules:
             dividends=tuple(dividend * scale for dividend in lifetime.dividends) if lifetime else (),
             redemption=lifetime.redemption * scale if lifetime else 0.0,
             short_sales=market.credit.short_sales,
+            borrowing=any(one.share and one.leverage > 1 and (llm.replace_makers or not one.maker) for one in types),
+            period_loan_interest=market.period_loan_interest,
+            period_borrow_fee=market.period_borrow_fee,
+            maintenance=market.credit.maintenance,
+            grace_ticks=market.credit.grace_ticks,
             every_ticks=llm.every,
             max_lots=llm.max_lots,
             hidden=llm.hide,
@@ -86,6 +104,9 @@ class AssetView:
     lots: int
     max_buy: int
     max_sell: int
+    has_price: bool = True  # False while `mid` is only the opening price.
+    two_sided: bool = True
+    last_trade: float | None = None
 
     @classmethod
     def of(cls, market: Observation, limits: Limits, config: RunConfig) -> Self:
@@ -113,6 +134,9 @@ class AssetView:
             lots=market.lots,
             max_buy=min(limits.affordable_lots("buy", None), limits.max_lots),
             max_sell=min(limits.sellable_lots, limits.max_lots),
+            has_price=market.has_price,
+            two_sided=market.bid is not None and market.ask is not None,
+            last_trade=None if market.last_trade is None else market.last_trade * scale,
         )
 
 
@@ -140,6 +164,9 @@ class Briefing:
     memory: tuple[Recollection, ...]
     note: str | None  # Quoted.
     feed: tuple[Post, ...]
+    latency_ticks: int = 0
+    leverage_cap: float = 1.0
+    margin_call: bool = False
 
 
 def limits_of(market: Observation, rules: MarketRules) -> Limits:

@@ -43,6 +43,26 @@ def check_prompt(config: RunConfig) -> None:
         raise InputError(f"prompt {prompt.name}: {problems[0]} (docs/prompts.md lists what a template may name)")
 
 
+def untold_rules(config: RunConfig) -> list[str]:
+    """The rules that bind a model in this market, and whose settings change no word of its prompt."""
+    market, rules = config.market, MarketRules.of(config)
+
+    def texts(run: RunConfig) -> list[str]:
+        prompter = Prompter(run)
+        return [*prompter.systems.values(), prompter.user(_example(run))]
+
+    def told(**section: object) -> bool:
+        return texts(config.model_copy(update={"market": market.model_copy(update=section)})) != texts(config)
+
+    untold = []
+    if rules.halt_band and not told(halts=market.halts.model_copy(update={"band": None})):
+        untold.append("halts")
+    other_credit = market.credit.model_copy(update={"maintenance": (rules.maintenance + 0.5) % 1})
+    if (rules.borrowing or rules.short_sales) and not told(credit=other_credit):
+        untold.append("margin calls")
+    return untold
+
+
 def longest_request(config: RunConfig, provider: Provider) -> Request:
     """Of about the greatest length, for estimates."""
     prompter = Prompter(config)
@@ -94,7 +114,8 @@ def _example(config: RunConfig, *, sparse: bool = False) -> Briefing:
         0, price, quote, quote, 100, 100, sparse, history, price, price, price, 80, 0.1, news * HEADLINES, 150, 50, 50
     )
     hidden = [field for name in llm.hide for field in _FIELDS_BEHIND.get(name, (name,))]
-    view = AssetView(**{**vars(view), **dict.fromkeys(hidden)})
+    view = AssetView(**{**vars(view), **dict.fromkeys(hidden), "two_sided": not sparse, "last_trade": quote})
+    leverage = max(kind.leverage for kind in config.population.types.values())
     held = Recollection(tick, "hold", 0, None, None, None, None, price, 0)
     bought = Recollection(tick, "order", 0, "buy", "limit", 20, price, price, 20)
     return Briefing(
@@ -105,4 +126,7 @@ def _example(config: RunConfig, *, sparse: bool = False) -> Briefing:
         memory=(held if sparse else bought,) * llm.memory,
         note=quoted("x" * llm.note_chars) if llm.note_chars and not sparse else None,
         feed=() if sparse else (Post(tick, quoted("x" * llm.post_chars)),) * llm.feed_posts,
+        latency_ticks=config.population.slow_latency_ticks if llm.latency_ticks is None else llm.latency_ticks,
+        leverage_cap=leverage,
+        margin_call=sparse,
     )

@@ -22,16 +22,14 @@ def perceived_gap(seen: Features) -> float:
 
 
 def value_rule(features: tuple[Features, ...], limits: tuple[Limits, ...], random: Stream, tilt: float = 0) -> Decision:
-    """Trades the asset that looks most mispriced, if it is by more than the threshold."""
+    """Trades the asset that looks most mispriced, if it is by more than the threshold after the fee."""
     gaps = [perceived_gap(seen) + tilt for seen in features]
-    gap = max(gaps, key=abs)
-    if abs(gap) <= VALUE_THRESHOLD:
+    asset = gaps.index(max(gaps, key=abs))
+    if (gain := abs(gaps[asset]) - limits[asset].fee) <= VALUE_THRESHOLD:
         return HOLD
-    asset = gaps.index(gap)
+    gap = math.copysign(gain, gaps[asset])
     price = limits[asset].mid * (1 + gap / 2) if random.chance(VALUE_LIMIT_SHARE) else None
-    return sized_order(
-        limits, asset, "buy" if gap > 0 else "sell", round(abs(gap) * 100 * VALUE_LOTS_PER_PERCENT), price
-    )
+    return sized_order(limits, asset, "buy" if gap > 0 else "sell", round(gain * 100 * VALUE_LOTS_PER_PERCENT), price)
 
 
 def appraisal_rule(
@@ -43,9 +41,10 @@ def appraisal_rule(
     """
     asset = random.below(len(limits))
     worth = limits[asset].mid * (1 + features[asset].public_gap + tilt) * random.lognormal(1, APPRAISAL_LOG_SD)
+    margin = APPRAISAL_MARGIN + limits[asset].fee
     if random.chance(0.5):
-        return sized_order(limits, asset, "buy", 1, worth * (1 - APPRAISAL_MARGIN))
-    return sized_order(limits, asset, "sell", 1, worth * (1 + APPRAISAL_MARGIN))
+        return sized_order(limits, asset, "buy", 1, worth * (1 - margin))
+    return sized_order(limits, asset, "sell", 1, worth * (1 + margin))
 
 
 def zero_intelligence(limits: tuple[Limits, ...], random: Stream) -> Decision:

@@ -75,13 +75,23 @@ class ReplacedTrader:
         limits = tuple(limits_of(market, self._prompter.rules) for market in markets)
         return Turn(markets, tuple(features_of(market, self._hidden) for market in markets), limits)
 
-    def request(self, turn: Turn, feed: tuple[Post, ...] = ()) -> Request:
+    def request(self, turn: Turn, feed: tuple[Post, ...] = (), latency_ticks: int = 0) -> Request:
         assert self.role.persona is not None
         config, prompter, first = self._config, self._prompter, turn.markets[0]
         scale = config.prompt.price_scale
         assets = tuple(AssetView.of(*seen, config) for seen in zip(turn.markets, turn.limits, strict=True))
-        memory = tuple(self._memory)
-        briefing = Briefing(first.tick, first.cash * scale, first.wealth * scale, assets, memory, self._note, feed)
+        briefing = Briefing(
+            tick=first.tick,
+            cash=first.cash * scale,
+            wealth=first.wealth * scale,
+            assets=assets,
+            memory=tuple(self._memory),
+            note=self._note,
+            feed=feed,
+            latency_ticks=latency_ticks,
+            leverage_cap=first.leverage_cap,
+            margin_call=first.margin_call,
+        )
         return Request(
             config.providers[self.role.cohort],
             prompter.systems[self.role.persona],

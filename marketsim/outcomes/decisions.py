@@ -37,11 +37,14 @@ def decision_outcomes(decisions: pd.DataFrame, warmup: int) -> Outcomes:
 
 
 def herding(orders: pd.DataFrame) -> float | None:
-    """The covariance between the sides of two orders in one batch and asset."""
+    """The chance that two orders of one batch and asset are on the same side, less that they are on opposite sides.
+
+    It is measured against coin flips and not against the run's share of buys, which would hide a herd that lasts.
+    """
     if orders.empty:
         return None
     buys = (orders["side"] == "buy").to_numpy()
     _, batch = np.unique(np.column_stack([orders["tick"], orders["asset"]]), axis=0, return_inverse=True)
     sizes = np.bincount(batch)
-    b, n, p = np.bincount(batch, buys)[sizes >= 2], sizes[sizes >= 2], buys.mean()
-    return mean(((b - n * p) ** 2 - n * p * (1 - p)) / (n * (n - 1)))
+    net_buys, n = (2 * np.bincount(batch, buys) - sizes)[sizes >= 2], sizes[sizes >= 2]
+    return mean((net_buys**2 - n) / (n * (n - 1)))

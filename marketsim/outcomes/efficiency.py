@@ -1,5 +1,6 @@
 """How far the price is from value."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,9 @@ from numpy.typing import NDArray
 
 from marketsim.outcomes.series import AssetSeries, Floats, Outcomes, mean
 
-NAMES = ("tracking_error", "rad", "rd")
+NAMES = ("tracking_error", "rad", "rd", "lost_value")
+LOST_GAP = 0.1
+LOST_TICKS = 100
 
 
 class Periods(NamedTuple):
@@ -43,8 +46,11 @@ def period_table(assets: list[AssetSeries], period_ticks: int) -> pd.DataFrame:
 
 def efficiency_outcomes(series: AssetSeries, period_ticks: int) -> Outcomes:
     outcomes: Outcomes = dict.fromkeys(NAMES)
-    if series.quoted:
-        outcomes["tracking_error"] = mean(np.abs(series.measured("mid") / series.measured("value") - 1))
+    if series.has_price:
+        gaps = (series.prices / series.ticks["value"] - 1)[series.start :]
+        last = gaps[-min(LOST_TICKS, math.ceil(len(gaps) / 2)) :]
+        outcomes["tracking_error"] = mean(np.abs(gaps))
+        outcomes["lost_value"] = bool((last > LOST_GAP).all() or (last < -LOST_GAP).all())
     if len(series.trades["lots"]):
         _, price, value = period_prices(series, period_ticks)
         outcomes["rad"] = float(np.abs(price - value).mean() / value.mean())

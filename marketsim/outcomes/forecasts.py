@@ -1,4 +1,4 @@
-"""How well the models forecast the midpoint at their next decision, and whether they traded on it."""
+"""How well the models forecast the price at their next decision, and whether they traded on it."""
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,10 @@ def forecast_outcomes(decisions: pd.DataFrame, assets: list[AssetSeries], horizo
     mids = np.array([series.ticks["mid"] for series in assets])
     tick, asset, forecast, seen = (made[name].to_numpy() for name in ("tick", "asset", "forecast", "mid"))
 
-    # A trader sees the midpoint that the tick before its decision left.
-    due = tick + horizon_ticks - 1 < mids.shape[1]
-    realised = mids[asset[due], tick[due] + horizon_ticks - 1]
+    first_prices = np.array([series.first_price_tick if series.live.any() else np.inf for series in assets])
+    target = tick + horizon_ticks - 1  # A trader sees the price that the tick before its decision left.
+    due = (first_prices[asset] <= target) & (target < mids.shape[1])
+    realised = mids[asset[due], target[due]]
     spreads = (made["forecast"] / made["mid"]).groupby([made["tick"], made["asset"]]).std().dropna()
     move = np.sign(np.round(forecast / seen - 1, 9))
     directed = (made["action"] == "order").to_numpy() & (move != 0)

@@ -1,8 +1,15 @@
-"""Bubbles, crashes and distress."""
+"""Bubbles, crashes and distress.
+
+Episodes are found once, at the lowest threshold, and each threshold counts those that reach it. A higher threshold
+therefore cannot split one episode into two.
+"""
+
+import itertools
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from marketsim.outcomes.schedule import scheduled_value
 from marketsim.outcomes.series import AssetSeries, Floats, Outcomes, streaks
 
 BUBBLE_THRESHOLDS = {"bubbles": 0.05, "bubbles_3pct": 0.03, "bubbles_8pct": 0.08}
@@ -11,39 +18,73 @@ COUNTS = (*BUBBLE_THRESHOLDS, *CRASH_THRESHOLDS, "halts", "margin_calls", "bankr
 NAMES = (*COUNTS, "max_drawdown")
 BUBBLE_TICKS = 10
 CRASH_TICKS = 20
+_ROUNDING = 1e-12
 
 
 def fragility_outcomes(series: AssetSeries) -> Outcomes:
-    mid = series.measured("mid")
-    ratio = mid / series.measured("value")
     halts, _ = streaks(series.ticks["halted"])
-    episodes = {
-        **{name: bubbles(ratio, threshold) for name, threshold in BUBBLE_THRESHOLDS.items()},
-        **{name: crashes(ratio, threshold) for name, threshold in CRASH_THRESHOLDS.items()},
-        "max_drawdown": max_drawdown(mid),
-    }
-    return {
-        **(episodes if series.quoted else dict.fromkeys(episodes)),
+    outcomes: Outcomes = {
+        **dict.fromkeys(NAMES),
         "halts": int((halts >= series.warmup).sum()),
         "margin_calls": int(series.measured("margin_calls").sum()),
         "bankruptcies": int(series.measured("bankruptcies").sum()),
     }
+    if not series.has_price:
+        return outcomes
+    # A fall counts as far as it is one both of the price itself and net of the dividend schedule.
+    prices, net_prices = series.prices[series.start :], series.net_prices[series.start :]
+    return {
+        **outcomes,
+        **_bubbles(_overpricing(series)),
+        **_crashes(np.minimum(_recent_falls(prices), _recent_falls(net_prices))),
+        "max_drawdown": float(np.minimum(drawdowns(prices), drawdowns(net_prices)).max()),
+    }
 
 
-def bubbles(price_to_value: Floats, threshold: float = 0.05) -> int:
-    _, lengths = streaks(price_to_value > 1 + threshold)
-    return int((lengths >= BUBBLE_TICKS).sum())
+def drawdowns(prices: Floats) -> Floats:
+    return 1 - prices / np.maximum.accumulate(prices)
 
 
-def crashes(price_to_value: Floats, threshold: float = 0.10) -> int:
-    """Ticks that meet the rule within CRASH_TICKS of each other are one episode."""
-    if price_to_value.min() > price_to_value.max() * (1 - threshold + 1e-12):
-        return 0
-    padded = np.concatenate([np.zeros(CRASH_TICKS), price_to_value])
-    recent_peak = sliding_window_view(padded, CRASH_TICKS + 1).max(axis=1)
-    crashing = np.flatnonzero(price_to_value <= recent_peak * (1 - threshold + 1e-12))
-    return int((np.diff(crashing, prepend=-CRASH_TICKS - 1) > CRASH_TICKS).sum())
+def _overpricing(series: AssetSeries) -> Floats:
+    """How far the price is above value, leaving out bad news that it has yet to follow.
+
+    The benchmark is the value. When that falls below the price, the benchmark comes down only to prices that
+    have not been exceeded for BUBBLE_TICKS, so that a rebound on the way down is no bubble either.
+    """
+    first, schedule = series.first_price_tick, scheduled_value(series.market) if series.market else 1.0
+    prices, values = series.net_prices[first:], (series.ticks["value"] / schedule)[first:]
+    benchmarks = itertools.accumulate(
+        zip(_recent_highs(prices, BUBBLE_TICKS).tolist(), values.tolist(), strict=True),
+        lambda benchmark, now: max(min(benchmark, now[0]), now[1]),
+        initial=0.0,
+    )
+    overpricing: Floats = prices / np.fromiter(benchmarks, np.float64)[1:] - 1
+    return overpricing[series.start - first :]
 
 
-def max_drawdown(prices: Floats) -> float:
-    return float((1 - prices / np.maximum.accumulate(prices)).max())
+def _bubbles(overpricing: Floats) -> Outcomes:
+    episodes, _ = streaks(overpricing > min(BUBBLE_THRESHOLDS.values()) + _ROUNDING)
+    counts: Outcomes = {}
+    for name, threshold in BUBBLE_THRESHOLDS.items():
+        starts, lengths = streaks(overpricing > threshold + _ROUNDING)
+        counts[name] = len(set(np.searchsorted(episodes, starts[lengths >= BUBBLE_TICKS], "right")))
+    return counts
+
+
+def _recent_falls(prices: Floats) -> Floats:
+    """From the highest price of the last CRASH_TICKS. A swept book moves the midpoint for one tick; that is no fall."""
+    lasting: Floats = np.median(sliding_window_view(np.pad(prices, 1, "edge"), 3), axis=1)
+    return 1 - lasting / _recent_highs(lasting, CRASH_TICKS + 1)
+
+
+def _recent_highs(prices: Floats, ticks: int) -> Floats:
+    highs: Floats = sliding_window_view(np.pad(prices, (ticks - 1, 0), "edge"), ticks).max(axis=1)
+    return highs
+
+
+def _crashes(falls: Floats) -> Outcomes:
+    """Ticks that meet the lowest threshold within CRASH_TICKS of each other are one episode."""
+    crashing = np.flatnonzero(falls >= min(CRASH_THRESHOLDS.values()) - _ROUNDING)
+    starts = crashing[np.diff(crashing, prepend=-CRASH_TICKS - 1) > CRASH_TICKS]
+    depths = np.maximum.reduceat(falls, starts)
+    return {name: int((depths >= threshold - _ROUNDING).sum()) for name, threshold in CRASH_THRESHOLDS.items()}

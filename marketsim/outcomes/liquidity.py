@@ -9,13 +9,13 @@ NAMES = ("quoted_spread_bp", "effective_spread_bp", "depth5_lots", "impact_bp_pe
 
 def liquidity_outcomes(series: AssetSeries) -> Outcomes:
     two_sided, trading = series.two_sided[series.warmup :], ~series.measured("halted")
-    spread = (series.measured("ask") - series.measured("bid")) / series.measured("mid")
+    bid, ask = series.measured("bid"), series.measured("ask")
     depth = series.measured("bid_depth5") + series.measured("ask_depth5")
     return {
-        "quoted_spread_bp": mean(spread[two_sided] * 1e4),
+        "quoted_spread_bp": mean((2 * (ask - bid) / (ask + bid))[two_sided] * 1e4),
         "effective_spread_bp": _effective_spread_bp(series),
-        "depth5_lots": mean(depth[trading]) if depth.any() else None,
-        "impact_bp_per_100": _impact_bp_per_100(series) if series.quoted else None,
+        "depth5_lots": mean(depth[trading]),
+        "impact_bp_per_100": _impact_bp_per_100(series) if series.has_price else None,
         "one_sided_share": mean(~two_sided[trading]),
         "volume": int(series.trades["lots"].sum()),
     }
@@ -34,7 +34,7 @@ def _impact_bp_per_100(series: AssetSeries) -> float | None:
     trades = series.trades
     net_lots = np.bincount(trades["tick"], trades["aggressor"] * trades["lots"], len(series.ticks["mid"]))
     flow = net_lots[series.first_return_tick :] / 100
-    if np.ptp(flow) == 0:
+    if len(flow) < 2 or np.ptp(flow) == 0:
         return None
     flow -= flow.mean()
     return float((flow * series.returns).sum() / (flow**2).sum() * 1e4)

@@ -7,11 +7,12 @@ from marketsim.outcomes.series import Floats, Outcomes
 NAMES = ("volatility_bp", "acf1", "vr5", "excess_kurtosis", "abs_acf_sum10")
 
 
-def return_outcomes(returns: Floats) -> Outcomes:
+def return_outcomes(returns: Floats, ticks_each: int = 1) -> Outcomes:
+    """Volatility is given for one tick, however many a return spans."""
     outcomes: Outcomes = dict.fromkeys(NAMES)
     if len(returns) < 2:
         return outcomes
-    outcomes["volatility_bp"] = float(returns.std(ddof=1) * 1e4)
+    outcomes["volatility_bp"] = float(returns.std(ddof=1) * 1e4 / ticks_each**0.5)
     if not _varies(returns):
         return outcomes
     squares = (returns - returns.mean()) ** 2

@@ -5,6 +5,8 @@ import math
 import statistics
 from pathlib import Path
 
+import numpy as np
+
 from marketsim.config.fields import Extension
 from marketsim.config.run import RunConfig
 from marketsim.extensions import code_digest, function
@@ -58,8 +60,16 @@ def always_null(name: str, config: RunConfig) -> str | None:
 
 
 def run_outcomes(frames: Frames, config: RunConfig) -> Outcomes:
+    """What comes out infinite or not a number, as a return on no wealth does, is null."""
+    with np.errstate(all="ignore"):
+        outcomes = _built_in_outcomes(frames, config)
+    outcomes |= {name: _users_outcome(outcome, frames, config) for name, outcome in config.outcomes.items()}
+    return {name: value if value is not None and math.isfinite(value) else None for name, value in outcomes.items()}
+
+
+def _built_in_outcomes(frames: Frames, config: RunConfig) -> Outcomes:
     market, first_shock = config.market, config.first_shock
-    assets = split_by_asset(frames.ticks, frames.trades, market.warmup)
+    assets = split_by_asset(frames.ticks, frames.trades, market)
     by_asset = [_asset_outcomes(series, market.period_ticks) for series in assets]
     return {
         **{name: _over_assets(name, [outcomes[name] for outcomes in by_asset]) for name in by_asset[0]},
@@ -71,7 +81,6 @@ def run_outcomes(frames: Frames, config: RunConfig) -> Outcomes:
         "orders": int(frames.agents["orders"].sum()),
         "trades": len(frames.trades),
         "no_trades": any(len(series.trades["lots"]) == 0 for series in assets),
-        **{name: _users_outcome(outcome, frames, config) for name, outcome in config.outcomes.items()},
     }
 
 
@@ -92,12 +101,13 @@ def _users_outcome(outcome: Extension, frames: Frames, config: RunConfig) -> flo
     """It gets copies, so that it cannot change what is saved, and no event log, which not every run saves."""
     tables = {name: getattr(frames, name).copy(deep=False) for name in ("ticks", "trades", "agents", "decisions")}
     value = function(outcome.target, 2, outcome.options)(Frames(**tables), config)
-    return float(value) if value is not None and math.isfinite(value) else None
+    return None if value is None else float(value)
 
 
 def _asset_outcomes(series: AssetSeries, period_ticks: int) -> Outcomes:
+    moves = series.returns_between_prices if series.has_price else np.empty(0)
     return {
-        **(returns.return_outcomes(series.returns) if series.quoted else dict.fromkeys(returns.NAMES)),
+        **returns.return_outcomes(moves, series.ticks_per_price),
         **liquidity.liquidity_outcomes(series),
         **efficiency.efficiency_outcomes(series, period_ticks),
         **fragility.fragility_outcomes(series),
@@ -109,4 +119,6 @@ def _over_assets(name: str, values: list[float | None]) -> float | None:
     defined = [value for value in values if value is not None]
     if len(defined) < len(values):
         return None
+    if name == "lost_value":
+        return any(defined)
     return sum(defined) if name in _SUMMED_OVER_ASSETS else statistics.fmean(defined)

@@ -1,11 +1,15 @@
 """One asset's rows of the frames, as arrays."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from marketsim.config.market import Market
+from marketsim.outcomes.schedule import net_of_schedule
 
 Outcomes = dict[str, float | None]
 """None where an outcome is undefined."""
@@ -20,6 +24,7 @@ class AssetSeries:
     ticks: Columns  # The whole run, so that a position is a tick.
     trades: Columns  # After the warm-up.
     warmup: int
+    market: Market | None = None  # None for a file of real data.
 
     def measured(self, column: str) -> NDArray[Any]:
         return self.ticks[column][self.warmup :]
@@ -30,30 +35,72 @@ class AssetSeries:
         return quoted
 
     @property
-    def quoted(self) -> bool:
-        """Without any two-sided quote the midpoint is a placeholder, and says nothing about the market."""
-        return bool(self.two_sided[self.warmup :].any())
+    def ticks_per_price(self) -> int:
+        """A call market has a new price only at each auction."""
+        return self.market.auction.every_ticks if self.market and self.market.mechanism == "auction" else 1
+
+    @cached_property
+    def live(self) -> Flags:
+        """The ticks whose price rests on a two-sided quote, or on a trade of that tick or of the latest auction."""
+        traded = np.convolve(self.ticks["volume"], np.ones(self.ticks_per_price))[: len(self.ticks["mid"])] > 0
+        return self.two_sided | traded
+
+    @property
+    def has_price(self) -> bool:
+        """Without a trade or a two-sided quote, the price is a placeholder and says nothing about the market."""
+        return bool(self.live[self.warmup :].any())
+
+    @cached_property
+    def first_price_tick(self) -> int:
+        return int(self.live.argmax())
+
+    @property
+    def start(self) -> int:
+        """The first tick whose price is measured. The opening price is a setting, and never counts."""
+        return max(self.warmup, self.first_price_tick)
+
+    @cached_property
+    def prices(self) -> Floats:
+        """For the whole run. The first price that formed stands in for the opening price."""
+        prices: Floats = self.ticks["mid"].copy()
+        prices[: self.first_price_tick] = prices[self.first_price_tick]
+        return prices
+
+    @cached_property
+    def net_prices(self) -> Floats:
+        return net_of_schedule(self.prices, self.market) if self.market else self.prices
 
     @property
     def first_return_tick(self) -> int:
-        return max(self.warmup, 1)
+        return max(self.warmup, self.first_price_tick + 1)
 
-    @property
+    @cached_property
     def returns(self) -> Floats:
-        mid, start = self.ticks["mid"], self.first_return_tick
-        returns: Floats = np.log((mid[start:] + self.ticks["dividend"][start:]) / mid[start - 1 : -1])
+        """One for each tick. A lifetime's dividends are a lottery, which is no movement of the price."""
+        start, lifetime = self.first_return_tick, self.market and self.market.value.lifetime
+        prices, dividends = (self.net_prices, 0) if lifetime else (self.prices, self.ticks["dividend"][start:])
+        returns: Floats = np.log((prices[start:] + dividends) / prices[start - 1 : -1])
         return returns
 
+    @property
+    def returns_between_prices(self) -> Floats:
+        """In a call market, from auction to auction: the zeros in between would pass for fat tails."""
+        every = self.ticks_per_price
+        whole = self.returns[-self.first_return_tick % every :]
+        summed: Floats = whole[: len(whole) // every * every].reshape(-1, every).sum(axis=1)
+        return summed
 
-def split_by_asset(ticks: pd.DataFrame, trades: pd.DataFrame, warmup: int) -> list[AssetSeries]:
+
+def split_by_asset(ticks: pd.DataFrame, trades: pd.DataFrame, market: Market) -> list[AssetSeries]:
     by_tick, by_trade = _columns(ticks), _columns(trades)
     return [
         AssetSeries(
             _rows(by_tick, by_tick["asset"] == asset),
-            _rows(by_trade, (by_trade["asset"] == asset) & (by_trade["tick"] >= warmup)),
-            warmup,
+            _rows(by_trade, (by_trade["asset"] == asset) & (by_trade["tick"] >= market.warmup)),
+            market.warmup,
+            market,
         )
-        for asset in range(by_tick["asset"].max() + 1)
+        for asset in range(market.assets)
     ]
 
 

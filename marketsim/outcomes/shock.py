@@ -15,21 +15,22 @@ RECOVERY_TICKS = 10
 
 def shock_outcomes(series: AssetSeries, shock: Shock | None) -> Outcomes:
     outcomes: Outcomes = dict.fromkeys(NAMES)
-    if shock is None or not series.quoted:
+    if shock is None or not series.has_price:
         return outcomes
     ratio = series.ticks["mid"] / series.ticks["value"]
-    if shock.moves_valuations:
+    if shock.moves_valuations and shock.tick > series.first_price_tick:
         gap = np.log(ratio)
         if shock.kind == "value":
             gap[shock.tick :] += math.log1p(shock.size)
-        priced = (gap - gap[max(shock.tick - WINDOW_TICKS, 0) : shock.tick].mean()) / math.log1p(shock.size)
+        before = gap[max(shock.tick - WINDOW_TICKS, series.first_price_tick) : shock.tick]
+        priced = (gap - before.mean()) / math.log1p(shock.size)
         outcomes["pass_through"] = mean(priced[shock.tick : shock.end])
         outcomes["peak_pass_through"] = float(priced[shock.tick : shock.end].max())
         outcomes["residual_pass_through"] = mean(priced[shock.end : shock.end + WINDOW_TICKS])
 
     start = shock.tick if shock.kind == "value" else shock.end
-    if start < len(ratio):
-        calm = series.two_sided[start:] & (np.abs(ratio[start:] - 1) <= RECOVERY_BAND)
+    if start + RECOVERY_TICKS <= len(ratio):
+        calm = series.live[start:] & (np.abs(ratio[start:] - 1) <= RECOVERY_BAND)
         starts, lengths = streaks(calm)
         lasting = starts[lengths >= RECOVERY_TICKS]
         outcomes["recovery_ticks"] = int(lasting[0]) if len(lasting) else len(calm)

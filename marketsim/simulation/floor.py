@@ -142,7 +142,7 @@ class Floor:
             quote, public, dividend = venue.quote, self._public[venue.asset], self._dividends[venue.asset]
             public.close_tick(quote, public.last_dividend if dividend else 0.0)
             if venue.volume:
-                public.last_price = float(venue.last_price) * self._price_step
+                public.record_trade(venue.last_price, venue.last_aggressor)
             self._dividends[venue.asset] = 0
             first = venue.asset == 0  # Margin belongs to accounts, so it is counted once.
             self.rows += [

@@ -15,9 +15,11 @@ from marketsim.llm.trader import Role
 from marketsim.simulation import standings
 from marketsim.simulation.decision_log import decision_frame
 from marketsim.simulation.floor import TICK_COLUMNS
-from marketsim.simulation.opening import initial_price, period_rates_ppb
+from marketsim.simulation.opening import opening_price, period_rates_ppb
 from marketsim.simulation.run import Simulation
 from marketsim.simulation.tables import Frames
+
+_WHOLE_STANDINGS = ("type", "latency", "lots", "final_lots", "orders", "rejected_orders", "last_rejection", "volume")
 
 
 def frames_of(simulation: Simulation, *, with_events: bool = False) -> Frames:
@@ -74,13 +76,14 @@ def _trades(simulation: Simulation) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _holding(simulation: Simulation, dividends: NDArray[np.float64], cash_units: float) -> tuple[float, float]:
+def _holding(simulation: Simulation, dividends: NDArray[np.float64], rate_ppb: int) -> tuple[float, float]:
     """What a unit of cash, and one lot of each asset, come to for a holder who never trades."""
     market = simulation.config.market
+    cash_units = CASH_PER_STEP / market.price_step
     payments = dividends.reshape(market.ticks, -1).sum(axis=1)[market.period_ticks :: market.period_ticks].tolist()
     if simulation.final_payments:
         payments.append(sum(simulation.final_payments) / cash_units)
-    growth, saved = 1 + period_rates_ppb(market)[0] / BILLION, 0.0
+    growth, saved = 1 + rate_ppb / BILLION, 0.0
     for paid in payments:
         saved = saved * growth + paid
     return growth ** len(payments), saved + sum(simulation.exchange.ledger.marks) / cash_units
@@ -89,13 +92,13 @@ def _holding(simulation: Simulation, dividends: NDArray[np.float64], cash_units:
 def _agents(simulation: Simulation, dividends: NDArray[np.float64]) -> pd.DataFrame:
     config, roles, market = simulation.config, simulation.replaced, simulation.config.market
     types, providers = list(config.population.types), config.providers
-    cash_units, price = CASH_PER_STEP / market.price_step, initial_price(market)
+    cash_units, price = CASH_PER_STEP / market.price_step, opening_price(market, simulation.seed)
     codes = {name: code for code, name in enumerate(types)}
     packed = standings.standings(
         simulation.slots, simulation.seats, simulation.exchange.ledger, codes, price, market.price_step
     )
     raw = _unpack(np.frombuffer(packed, "<f8"), standings.COLUMNS)
-    whole = {name: raw[name].astype(np.int64) for name in ("type", "latency", "lots", "final_lots", "orders", "volume")}
+    whole = {name: raw[name].astype(np.int64) for name in _WHOLE_STANDINGS}
     rank = np.full(len(simulation.slots), len(roles))  # Among the replaced slots; one past the last for the others.
     rank[list(roles)] = np.arange(len(roles))
     replaced = rank < len(roles)
@@ -107,7 +110,10 @@ def _agents(simulation: Simulation, dividends: NDArray[np.float64]) -> pd.DataFr
         return labels([*map(label, roles.values()), otherwise], rank)
 
     lots, cash = whole["lots"], raw["cash"] / cash_units * market.assets
-    cash_growth, lot_proceeds = _holding(simulation, dividends, cash_units)
+    saving, owing = (_holding(simulation, dividends, rate) for rate in period_rates_ppb(market)[:2])
+    cash_growth, lot_proceeds = np.where((cash < 0)[:, None], owing, saving).T
+    # The opening price of an asset with a lifetime is arbitrary, and its value is known.
+    lot_worth = market.initial_value if market.value.lifetime else price * market.price_step
     return pd.DataFrame(
         {
             "slot": np.arange(len(rank)),
@@ -124,12 +130,17 @@ def _agents(simulation: Simulation, dividends: NDArray[np.float64]) -> pd.DataFr
             "initial_lots": lots * market.assets,
             "final_lots": whole["final_lots"],
             "final_cash": raw["final_cash"] / cash_units,
-            "initial_wealth": cash + lots * market.assets * price * market.price_step,
+            "initial_wealth": cash + lots * market.assets * lot_worth,
             "final_wealth": raw["final_wealth"] / cash_units,
             "holding_wealth": cash * cash_growth + lots * lot_proceeds,
             "fees": raw["fees"] / cash_units,
             "dividends": raw["dividends"] / cash_units,
             "orders": whole["orders"],
+            "rejected_orders": whole["rejected_orders"],
+            "last_rejection": labels(
+                [*events.REASONS, None],
+                np.where(whole["rejected_orders"], whole["last_rejection"], len(events.REASONS)),
+            ),
             "volume": whole["volume"],
             "frozen": raw["frozen"] > 0,
         },

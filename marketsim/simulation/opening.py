@@ -11,13 +11,23 @@ from marketsim.streams import Stream
 from marketsim.traders.loading import trader_recipe
 
 
-def initial_price(market: Market) -> int:
-    return round(market.initial_value / market.price_step)
+def opening_price(market: Market, seed: int) -> int:
+    """In steps. Traders have to work out the value of an asset with a lifetime, so its opening must not tell them.
+
+    It then opens as often above its value as below, which keeps the anchor from favouring bubbles or their absence.
+    """
+    price = market.opening_price or market.initial_value
+    if market.opening_price is None and market.value.lifetime:
+        draws = Stream(seed, "opening")
+        price *= 1 + (1 if draws.chance(0.5) else -1) * (0.2 + 0.3 * draws.uniform())
+    return max(round(price / market.price_step), 1)
 
 
 def initial_cash(slot: Slot, price: int, price_step: float) -> int:
     """For each asset, in the ledger's units."""
-    return slot.lots * price * CASH_PER_STEP if slot.cash is None else round(slot.cash / price_step * CASH_PER_STEP)
+    if slot.cash is None:
+        return slot.lots * int(float(price * CASH_PER_STEP) * slot.cash_to_lots)
+    return round(slot.cash / price_step * CASH_PER_STEP)
 
 
 def open_exchange(market: Market, slots: list[Slot], seed: int) -> Exchange:
@@ -34,7 +44,7 @@ def open_exchange(market: Market, slots: list[Slot], seed: int) -> Exchange:
         maintenance_ppm=round(market.credit.maintenance * MILLION),
         grace_ticks=market.credit.grace_ticks,
     )
-    price = initial_price(market)
+    price = opening_price(market, seed)
     exchange = Exchange(rules, len(slots), [price] * market.assets, seed)
     ledger = exchange.ledger
     assets: int = market.assets
@@ -43,15 +53,14 @@ def open_exchange(market: Market, slots: list[Slot], seed: int) -> Exchange:
         ledger.accounts[slot.number].leverage_percent = int(slot.leverage * 100 + 0.5)
         for asset in range(assets):
             ledger.endow(slot.number, initial_cash(slot, price, price_step), slot.lots, asset)
-    ledger.endow(BANK, round(2 * ledger.reserves * market.credit.bank_equity), 0)
+    wealth = ledger.reserves + sum(ledger.supply) * price * CASH_PER_STEP
+    ledger.endow(BANK, round(wealth * market.credit.bank_equity), 0)
     return exchange
 
 
 def period_rates_ppb(market: Market) -> tuple[int, int, int]:
     """On deposits, on loans, and on borrowed shares."""
-    credit, deposit = market.credit, market.period_interest
-    loan = market.period_rate((1 + deposit) ** (1 / market.period_ticks) - 1 + credit.loan_spread_per_tick)
-    borrow = market.period_rate(credit.borrow_fee_per_tick)
+    deposit, loan, borrow = market.period_interest, market.period_loan_interest, market.period_borrow_fee
     return round(deposit * BILLION), round(loan * BILLION), round(borrow * BILLION)
 
 

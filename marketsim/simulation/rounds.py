@@ -64,7 +64,7 @@ class Rounds:
 
     def _ask(self, tick: int, turns: list[tuple[ReplacedTrader, Turn]]) -> Asking:
         feed, posts = self._feed.latest(tick), {}
-        requests = [trader.request(turn, feed) for trader, turn in turns]
+        requests = [trader.request(turn, feed, self._seats[trader.slot][0].latency_ticks) for trader, turn in turns]
         answers = yield requests
         for (trader, turn), request, answer in zip(turns, requests, answers, strict=True):
             self._tokens += request.tokens_used(answer)

@@ -12,6 +12,8 @@ from marketsim.simulation.replacement import replacements
 from marketsim.simulation.rounds import Asking, Rounds
 from marketsim.simulation.shocks import ShockSchedule
 from marketsim.simulation.slots import draw_slots
+from marketsim.traders.loading import trader_class
+from marketsim.traders.shared_state import SharedStateGuard
 
 
 class Simulation:
@@ -21,6 +23,7 @@ class Simulation:
         market = config.market
         self.config = config
         self.seed = seed
+        self._guard = SharedStateGuard(trader_class(kind.target) for kind in config.population.types.values())
         self.slots = draw_slots(config.population, seed)
         self.replaced = replacements(config, self.slots, seed)
         self.economies = [economy(market, config.shocks, seed, asset) for asset in range(market.assets)]
@@ -56,6 +59,9 @@ class Simulation:
             if tick in self._rounds.due:
                 yield from self._rounds.play(tick)
             floor.close_tick()
+            if tick.bit_count() == 1:  # Early, before much has been paid for, and then ever more seldom.
+                self._guard.check()
+        self._guard.check()
         if market.value.lifetime:
             self._redeem(market.value.lifetime)
         check_identities(exchange)

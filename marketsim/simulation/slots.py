@@ -15,7 +15,8 @@ class Slot:
         self.type = ""
         self.style = 1.0
         self.lots = 0
-        self.cash: float | None = None  # For each asset; None for as much as its lots are worth.
+        self.cash: float | None = None  # For each asset; None for `cash_to_lots` times what its lots cost.
+        self.cash_to_lots = 1.0
         self.latency_ticks = 0
         self.signal_error_bp = 0.0
         self.leverage = 1.0
@@ -31,11 +32,14 @@ def draw_slots(population: Population, seed: int) -> list[Slot]:
     for name, count in population.counts().items():
         kind = population.types[name]
         median_lots, maker, leverage = float(kind.endowment_lots), kind.maker, kind.leverage
+        loan: float | None = kind.opening_loan
         for rank in range(count):
             slot = slots[numbers[dealt + rank]]
             draws.at(slot.number, 0)
             slot.type, slot.style, slot.leverage = name, 0.5 + (float(rank) + 0.5) / float(count), leverage
             slot.lots = max(int(draws.lognormal(median_lots, log_sd) + 0.5), 1)
+            if loan is not None:
+                slot.cash_to_lots = 1.0 / (1.0 + (leverage - 1.0) * min(loan * slot.style, 1.0)) - 1.0
             slot.latency_ticks = slow_ticks if draws.chance(slow_share) and not maker else 0
             slot.signal_error_bp = error_bp * (0.5 + draws.uniform())
         dealt += count

@@ -11,7 +11,7 @@ from marketsim.simulation.slots import Slot
 
 COLUMNS: Final = (
     "type", "latency", "signal_error_bp", "leverage_cap", "lots", "cash", "final_lots", "final_cash", "final_wealth",
-    "fees", "dividends", "orders", "volume", "frozen",
+    "fees", "dividends", "orders", "rejected_orders", "last_rejection", "volume", "frozen",
 )  # fmt: skip
 
 
@@ -34,6 +34,8 @@ def standings(
         write_f64_le(out, float(account.fees))
         write_f64_le(out, float(account.dividends))
         write_f64_le(out, float(account.orders_sent))
+        write_f64_le(out, float(account.orders_rejected))
+        write_f64_le(out, float(account.last_rejection))
         write_f64_le(out, float(account.volume))
         write_f64_le(out, 1.0 if account.frozen else 0.0)
     return out.getvalue()

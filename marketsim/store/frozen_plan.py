@@ -1,23 +1,27 @@
 """What a study set out to test, as its first launch recorded it, and how later launches departed from that."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import UTC, datetime
 from typing import Any, Self
 
 from pydantic import BaseModel
 
+from marketsim.config.fields import Extension
 from marketsim.config.study import Config, Hypothesis
 from marketsim.config.trees import leaves
 from marketsim.hashing import digest
+from marketsim.outcomes.wealth import TWIN
 
 FORMAT_VERSION = 1
+_FROZEN = {"cells", "seeds", "hypotheses", "alpha", "definitions"}
 
 
 class PlannedCell(BaseModel):
     config_hash: str
     versus: str | None
     settings: dict[str, Any]  # Those that change results.
+    outcomes: dict[str, Extension] | None = None  # The user's own. A plan of version 0.1.0 did not record them.
 
 
 class Deviation(BaseModel):
@@ -28,29 +32,39 @@ class Deviation(BaseModel):
 class FrozenPlan(BaseModel):
     format_version: int = FORMAT_VERSION
     frozen_at: str
-    hash: str = ""  # Of the next four.
+    hash: str = ""  # Of the fields in _FROZEN.
     cells: dict[str, PlannedCell]
     seeds: list[int]
     hypotheses: dict[str, Hypothesis]
     alpha: float
+    definitions: dict[str, str] = {}  # Digests of the hypotheses' outcomes, and of the user's code by its `_target_`.
+    pilot_seeds: list[int] = []  # Other seeds that were run before the planned ones were complete.
     deviations: list[Deviation] = []  # They stay on record even if the change is undone.
 
     @classmethod
     def of(cls, config: Config) -> Self:
+        tested = {one.outcome for one in config.hypotheses.values()}
+        runs = [cell.config for cell in config.cells.values()]
+        targets = {target for run in runs for target in run.simulating_targets()}
+        targets |= {outcome.target for run in runs for outcome in run.outcomes.values()}
         plan = cls(
             frozen_at=datetime.now(UTC).isoformat(timespec="seconds"),
             cells={
                 name: PlannedCell(
-                    config_hash=cell.config.hash, versus=cell.versus, settings=cell.config.result_settings()
+                    config_hash=cell.config.hash,
+                    versus=cell.versus,
+                    settings=cell.config.result_settings(),
+                    outcomes=cell.config.outcomes,
                 )
                 for name, cell in config.cells.items()
             },
             seeds=sorted(config.planned_seeds or config.seed_list),
             hypotheses=config.hypotheses,
             alpha=config.alpha,
+            definitions={key: one for key, one in config.definitions.items() if key in tested or key in targets},
         )
         plan = cls.model_validate_json(plan.model_dump_json())  # As it will be when it is read back.
-        content = plan.model_dump(mode="json", include={"cells", "seeds", "hypotheses", "alpha"})
+        content = plan.model_dump(mode="json", include=_FROZEN)
         return plan.model_copy(update={"hash": digest(content)})
 
     def was_a_rehearsal_for(self, config: Config) -> bool:
@@ -59,15 +73,47 @@ class FrozenPlan(BaseModel):
         now = {provider.name for cell in config.cells.values() for provider in cell.config.providers.values()}
         return before == {"mock"} and bool(now) and "mock" not in now
 
+    def departures(self, hypothesis: Hypothesis, config: Config) -> list[str]:
+        """How the things that one of the planned hypotheses rests on differ in `config`."""
+        names = list(hypothesis.weights)
+        found = []
+        if hypothesis.outcome == TWIN:
+            controls = {name: self.cells[name].versus for name in names}
+            moved = [name for name in names if name in config.cells and config.cells[name].versus != controls[name]]
+            found += [f"the control of {name} is not that of the frozen plan" for name in moved]
+            names += filter(None, controls.values())
+        runs = {name: config.cells[name].config for name in names if name in config.cells}
+        if edited := [name for name, run in runs.items() if run.hash != self.cells[name].config_hash]:
+            found.append(f"the settings of {', '.join(edited)} are not those of the frozen plan")
+        targets = dict.fromkeys(target for run in runs.values() for target in run.simulating_targets())
+        found += [f"the code of {one} is not that of the frozen plan" for one in targets if self._recoded(one, config)]
+        if any(self._redefinitions(hypothesis, config)):
+            found.append(f"the definition of {hypothesis.outcome} is not that of the frozen plan")
+        return found
+
+    def noting_pilot(self, config: Config, finished: Container[tuple[str, int]]) -> Self:
+        """A launch on other seeds than the planned ones is a pilot, unless those are complete. It then stays one."""
+        cells = {cell for one in self.hypotheses.values() for cell in one.weights}
+        complete = all((cell, seed) in finished for cell in cells for seed in self.seeds)
+        if complete or set(self.seeds) <= set(config.seed_list):
+            return self
+        others = set(config.seed_list) - set(self.seeds)
+        new = {seed for seed in others if not any((cell, seed) in finished for cell in cells)}
+        return self.model_copy(update={"pilot_seeds": sorted({*self.pilot_seeds, *new})})
+
     def noting(self, config: Config) -> Self:
         """This plan, with the ways in which `config` differs from it added to its deviations."""
         now, known = self.of(config), {deviation.change for deviation in self.deviations}
-        changes = [*self._cell_changes(now), *self._hypothesis_changes(now)]
+        changes = [*self._cell_changes(now), *self._hypothesis_changes(now), *self._code_changes(config)]
         if config.planned_seeds and now.seeds != self.seeds:
             changes.append(f"The design's seeds changed from {_span(self.seeds)} to {_span(now.seeds)}.")
         if now.alpha != self.alpha:
             changes.append(f"alpha changed from {self.alpha:g} to {now.alpha:g}; the planned one is used.")
-        new = [Deviation(noticed_at=now.frozen_at, change=change) for change in changes if change not in known]
+        new = [
+            Deviation(noticed_at=now.frozen_at, change=change)
+            for change in dict.fromkeys(changes)
+            if change not in known
+        ]
         return self.model_copy(update={"deviations": [*self.deviations, *new]})
 
     def _cell_changes(self, now: Self) -> Iterator[str]:
@@ -80,6 +126,27 @@ class FrozenPlan(BaseModel):
                 yield f"The settings of the cell {name} changed: {_changes(before.settings, after.settings)}."
             if before.versus != after.versus:
                 yield f"The control of the cell {name} changed from {before.versus} to {after.versus}."
+
+    def _code_changes(self, config: Config) -> Iterator[str]:
+        planned = [cell.config for name, cell in config.cells.items() if name in self.cells]
+        for target in (target for run in planned for target in run.simulating_targets()):
+            if self._recoded(target, config) and target in self.definitions:
+                yield f"The code of {target} changed; its digest is now {config.definitions.get(target)}."
+        for hypothesis in self.hypotheses.values():
+            for change in self._redefinitions(hypothesis, config):
+                yield f"The definition of the outcome {hypothesis.outcome} changed: {change}."
+
+    def _redefinitions(self, hypothesis: Hypothesis, config: Config) -> Iterator[str]:
+        name = hypothesis.outcome
+        for cell in (cell for cell in hypothesis.weights if cell in config.cells):
+            own, planned = config.cells[cell].config.outcomes.get(name), self.cells[cell].outcomes
+            if planned is not None and planned.get(name) != own:
+                yield _changes(*(one.model_dump() if one else {} for one in (planned.get(name), own)))
+            elif self._recoded(key := own.target if own else name, config):
+                yield f"the digest of its code is now {config.definitions.get(key)}"
+
+    def _recoded(self, key: str, config: Config) -> bool:
+        return self.definitions.get(key) != config.definitions.get(key)
 
     def _hypothesis_changes(self, now: Self) -> Iterator[str]:
         for name in {**self.hypotheses, **now.hypotheses}:

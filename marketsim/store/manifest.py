@@ -13,6 +13,8 @@ from importlib import metadata
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
+
 from marketsim.compiled import COMPILED, PACKAGE
 from marketsim.config.providers import CalledProvider, EmbeddedProvider, PricedProvider, provider_names
 from marketsim.config.run import RunConfig
@@ -20,6 +22,7 @@ from marketsim.outcomes import Outcomes, outcomes_version
 from marketsim.simulation.tables import Frames
 from marketsim.store.runs import FORMAT_VERSION
 
+REJECTED_SHARE = 0.9
 _PACKAGES = (
     "marketsim",
     "numpy",
@@ -36,6 +39,7 @@ _EMBEDDED_PACKAGES = ("torch", "transformers", "llguidance")
 _STREAMS = (
     "value", "jumps", "dividends", "news", "signals", "types", "slots", "replacement", "personas", "waking", "choices",
     "arrival", "withdrawal", "matched control", "mock", "herd", "library", "cohorts", "feed", "shocks",
+    "opening",
 )  # fmt: skip
 
 
@@ -92,7 +96,8 @@ def build_manifest(config: RunConfig, seed: int, frames: Frames, outcomes: Outco
         "value_file": {"name": PurePath(file.path).name, "sha256": file.sha256} if file else None,
         "shocks": [shock.model_dump() for shock in config.shocks],
         "counts": {name: outcomes[name] for name in ("orders", "trades", "halts", "bankruptcies")},
-        "flags": ["no_trades"] if outcomes["no_trades"] else [],
+        "rejected_types": (rejected := _rejected_types(frames)),
+        "flags": [name for name in ("no_trades", "lost_value") if outcomes[name]] + (["rejected"] if rejected else []),
         "final_conservation_ok": True,  # A simulation that fails the check raises, and leaves no run.
     }
 
@@ -130,6 +135,18 @@ def _git_revision() -> str | None:
 
 def _share(amounts: Any, replaced: Any) -> float | None:
     return float(amounts[replaced].sum() / amounts.sum()) if amounts.any() else None
+
+
+def _rejected_types(frames: Frames) -> dict[str, str]:
+    """The types, or policies, that hardly took part because the exchange rejected their orders; with the reason."""
+    agents = frames.agents
+    (policy, names), rejected = agents["policy"].array.factorize(), agents["rejected_orders"].to_numpy()
+    shares = np.bincount(policy, rejected) / np.maximum(np.bincount(policy, agents["orders"].to_numpy()), 1)
+    return {
+        str(name): str(agents["last_rejection"][policy == code].mode()[0])
+        for code, name in enumerate(names)
+        if shares[code] >= REJECTED_SHARE
+    }
 
 
 def _snapshots(frames: Frames) -> dict[str, list[str]]:

@@ -38,7 +38,7 @@ class Run(Frames):
     def periods(self) -> pd.DataFrame:
         """The price, value, RAD and RD of each period in which there was a trade."""
         market = self.config.market
-        return period_table(split_by_asset(self.ticks, self.trades, market.warmup), market.period_ticks)
+        return period_table(split_by_asset(self.ticks, self.trades, market), market.period_ticks)
 
     def __repr__(self) -> str:
         return f"Run(seed={self.seed}, {len(self.trades)} trades, {len(self.decisions)} decisions)"

@@ -1,9 +1,10 @@
 import math
 
-from marketsim.config.fields import NonNegative, PositiveCount
+from marketsim.config.fields import NonNegative, Positive, PositiveCount
 from marketsim.exchange.orders import BUY, SELL
 from marketsim.traders.base import Trader
 from marketsim.traders.intents import Intent, limit
+from marketsim.traders.inventory import holds_back, stretch
 from marketsim.traders.observation import Observation
 
 
@@ -14,12 +15,15 @@ class Contrarian(Trader):
     threshold_bp: NonNegative = 20.0
     order_lots: PositiveCount = 8
     ttl_ticks: PositiveCount = 5
+    max_stretch: Positive = 1.0
 
     def decide(self, market: Observation) -> list[Intent]:
         mids = market.mids(self.window_ticks)
         gap = market.mid * len(mids) / math.fsum(mids) - 1
-        if abs(gap) * 1e4 <= self.threshold_bp * self.style:
+        if abs(gap) * 1e4 <= self.threshold_bp * self.style + market.fee_bp:
             return []
         side = SELL if gap > 0 else BUY
+        if holds_back(side, stretch(market, self.endowment_lots), self.max_stretch, self.random):
+            return []
         lots = min(self.order_lots, market.max_lots(side, market.mid))
         return [limit(side, lots, market.mid, self.ttl_ticks)] if lots else []

@@ -29,6 +29,9 @@ class PublicRecord:
         self.tick = 0
         self.quote = quote
         self.last_price = float(quote.double_mid) * price_step / 2.0
+        self.last_trade = 0.0  # Unlike `last_price`, as it printed, and 0 before the first.
+        self.last_aggressor = 0
+        self.has_price = False  # Until there is a trade or a two-sided quote, `mid` is only the opening price.
         self.halted = False
         self.public_value = 0.0
         self.news_estimate = 0.0
@@ -48,8 +51,15 @@ class PublicRecord:
             self._volatilities[weight] = len(self.log_index), average
         return average
 
+    def record_trade(self, steps: int, aggressor: int) -> None:
+        self.last_price = self.last_trade = float(steps) * self.price_step
+        self.last_aggressor = aggressor
+        self.has_price = True
+
     def close_tick(self, quote: Quote, dividend: float) -> None:
         self.quote = quote
+        if quote.bid and quote.ask:
+            self.has_price = True
         mid = float(quote.double_mid) * self.price_step / 2.0
         self.log_index.append(self.log_index[-1] + math.log((mid + dividend) / self.mid))
         self.mid = mid
@@ -98,6 +108,31 @@ class Observation:
     @property
     def last_price(self) -> float:
         return self._public.last_price
+
+    @property
+    def last_trade(self) -> float | None:
+        return self._public.last_trade or None
+
+    @property
+    def last_aggressor(self) -> int:
+        return self._public.last_aggressor
+
+    @property
+    def has_price(self) -> bool:
+        return self._public.has_price
+
+    @property
+    def taker_fee_bp(self) -> float:
+        return self._fee_bp(self._ledger.rules.taker_fee_ppm)
+
+    @property
+    def maker_fee_bp(self) -> float:
+        return self._fee_bp(self._ledger.rules.maker_fee_ppm)
+
+    @property
+    def fee_bp(self) -> float:
+        """The higher of the two, for a limit order that may either take or rest."""
+        return self._fee_bp(max(self._ledger.rules.taker_fee_ppm, self._ledger.rules.maker_fee_ppm))
 
     @property
     def halted(self) -> bool:
@@ -151,6 +186,14 @@ class Observation:
         return self._currency(self._ledger.buying_power(self._account, self._public.asset))
 
     @property
+    def leverage_cap(self) -> float:
+        return float(self._account.leverage_percent) / 100.0
+
+    @property
+    def margin_call(self) -> bool:
+        return self._account.called_at >= 0
+
+    @property
     def open_orders(self) -> list[OpenOrder]:
         return [
             OpenOrder(order.id, order.side, float(order.price) * self.price_step, order.lots)
@@ -166,6 +209,12 @@ class Observation:
             power = self._ledger.buying_power(self._account, self._public.asset)
             return power // self._ledger.rules.cost_per_lot(steps)
         return self._ledger.sellable_lots(self._account, self._public.asset)
+
+    def _fee_bp(self, fee_ppm: int) -> float:
+        rules = self._ledger.rules
+        if rules.auction_every_ticks:
+            return float(rules.taker_fee_ppm + rules.maker_fee_ppm) / 200.0
+        return float(fee_ppm) / 100.0
 
     def _price(self, steps: int) -> float | None:
         return float(steps) * self._public.price_step if steps else None

@@ -7,7 +7,7 @@ from marketsim.exchange.audit import snapshot
 from marketsim.replayer import rebuild
 from marketsim.simulation.run import Simulation
 
-from support.market import assert_log_rebuilds, config_with, fresh_runs, log_of
+from support.market import REQUIRED, assert_log_rebuilds, config_with, fresh_runs, log_of
 
 FRAGILE = "baseline=fragile"
 AUCTION = "market.mechanism=auction"
@@ -15,18 +15,6 @@ SHORT_SALES = "market.credit.short_sales=true"
 SELLOFF = "shocks=[{kind: selloff, tick: 300, size: 0.15, duration: 30}]"
 COLLAPSE = "shocks=[{kind: value, tick: 300, size: -0.6}]"
 RECKLESS = ("population.types.leveraged.leverage=20", "market.credit.grace_ticks=30", "market.credit.bank_equity=0")
-REQUIRED = {
-    "acf1": (-0.08, 0.08),
-    "vr5": (0.75, 1.35),
-    "excess_kurtosis": (3, None),
-    "abs_acf_sum10": (0.8, None),
-    "volatility_bp": (10, 30),
-    "quoted_spread_bp": (10, 30),
-    "tracking_error": (0.003, 0.015),
-    "bubbles": (None, 0.1),
-    "orders": (11_000, 17_000),
-    "trades": (7_000, 14_000),
-}
 
 
 @pytest.mark.parametrize("outcome", REQUIRED)
@@ -51,16 +39,22 @@ def test_margin_calls_crashes_and_halts_come_out_of_trading_only_in_the_fragile_
     assert (fragile.outcomes["margin_calls"] > 0).mean() > 0.5
 
 
-@pytest.mark.slow
-def test_the_first_forced_sale_lowers_the_price_in_most_seeds():
-    """The same seeds, with a bank that calls but never sells, are the same markets until its first sale."""
-    selling, patient = fresh_runs(FRAGILE).ticks, fresh_runs(FRAGILE, "market.credit.grace_ticks=600").ticks
-    lower = 0
-    for seed, first_call in selling["margin_calls"].gt(0).idxmax().items():
-        gap = selling["mid"][seed] - patient["mid"][seed]
-        assert not gap.loc[:first_call].any()
-        lower += gap.loc[first_call + 1 : first_call + 10].mean() < 0
-    assert lower > 15
+def test_a_selloff_crashes_the_fragile_market_and_forced_sales_deepen_the_fall():
+    """With a bank that calls but never sells, the same seeds are the same markets until its first sale."""
+    selling, patient = fresh_runs(FRAGILE, SELLOFF), fresh_runs(FRAGILE, SELLOFF, "market.credit.grace_ticks=600")
+    for seed, first_call in selling.ticks["margin_calls"].gt(0).idxmax().items():
+        assert selling.ticks["mid"][seed].loc[:first_call].equals(patient.ticks["mid"][seed].loc[:first_call])
+    deeper = selling.outcomes["max_drawdown"] - patient.outcomes["max_drawdown"]
+    assert deeper.mean(skipna=False) > 3 * deeper.sem()
+    assert (selling.outcomes["crashes"] > 0).mean() >= 1 / 3
+    assert not selling.outcomes["lost_value"].any()
+
+
+def test_an_opening_loan_is_a_debt_that_the_cap_limits_and_that_holding_also_pays_for():
+    idle = marketsim.simulate(config_with(FRAGILE, "population.activity=0"), 1).agents.query("policy == 'leveraged'")
+    leverage = 100 * idle["initial_lots"] / idle["initial_wealth"]
+    assert (leverage.min(), leverage.max()) == pytest.approx((1 + 3 * 0.9 * 0.525, 4), rel=1e-5)
+    assert idle["final_wealth"].to_numpy() == pytest.approx(idle["holding_wealth"].to_numpy(), rel=1e-4)
 
 
 def test_margin_calls_come_in_cascades():

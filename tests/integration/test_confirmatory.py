@@ -26,7 +26,7 @@ def test_the_main_study_is_bought_once_and_replayed_for_nothing(tmp_path):
     folder.mkdir()
     with ModelServer() as server:
         first = launch(folder, server)
-        assert first.outcomes.groupby("cell").size().to_list() == [12] * 16
+        assert first.outcomes.groupby("cell").size().to_list() == [12] * 25
         decisions = [run.frame("decisions", ["billed_usd", "cache_key"]) for run in first.folder.runs()]
         assert sum(frame["billed_usd"].sum() for frame in decisions) == pytest.approx(server.bill_usd, abs=1e-9)
         bought = len(server.requests)

@@ -54,11 +54,11 @@ def test_it_tells_apart_servers_that_follow_value_follow_the_trend_and_always_ho
     assert slopes == pytest.approx([10, 0, 0, 0, 5, 0, 0, 0, 0], abs=0.01)
     assert {name: one["pattern"] for name, one in found[0]["classical"].items()} == {
         "fundamentalist": "follows value",
-        "trend": "follows the trend",
-        "contrarian": "fades the trend",
-        "noise": "no clear response",
+        "trend": "follows the trend, rebalances",
+        "contrarian": "fades the trend, rebalances",
+        "noise": "rebalances",
         "market_maker": "rebalances",
-        "leveraged": "follows the trend",
+        "leveraged": "follows the trend, rebalances",
     }
     assert [(one["topic"], one["expected"], one["right"]) for one in found[0]["questions"]] == [
         ("holding", 150, False),

@@ -48,7 +48,8 @@ def test_a_paid_study_of_the_released_version_is_kept_and_continued_there(releas
         for narrowed in ([], ["only=[control]"]):
             output = marketsim(tmp_path, "run", *arguments, *narrowed, status=3, **KEYS)
             assert "use the version that made it: marketsim 0.1.0" in output
-        assert "all 2 runs match" in marketsim(tmp_path, "verify", "mine")
+        assert "install the version that made it" in " ".join(marketsim(tmp_path, "verify", "mine", status=1).split())
+        assert "all 2 runs match" in marketsim(tmp_path, "verify", "mine", **released)
         assert before == {path: path.read_bytes() for path in (tmp_path / "results/runs").rglob("*.*")}
         assert len(server.requests) == 20
 

@@ -108,11 +108,22 @@ def test_the_dose_curve_is_the_table_of_effects(demo):
     panel = next(one for one in exhibit(demo, "dose_response").panels if one.title == "tracking error")
     shares, estimates, low, _ = panel.series[0].arrays()
     effects = demo.effects.query(
-        "status == 'exploratory' and outcome == 'tracking_error' and cell.str.contains('dose')"
+        "status == 'exploratory' and outcome == 'tracking_error' and cell.str.contains('dose') and versus == 'control'"
     )
     assert shares.tolist() == [0, 10, 25, 50]
     assert estimates[1:] == pytest.approx(100 * effects["estimate"].to_numpy())
     assert low[1:] == pytest.approx(100 * effects["ci_low"].to_numpy())
+
+
+def test_a_model_cell_is_shown_against_its_matched_control_and_a_missing_one_is_named(demo):
+    parts = Page(write_report(demo)).parts
+    assert (
+        "There is no matched value_rule cell for dose_010, dose_025, dose_050" in parts["models-against-their-controls"]
+    )
+    panel = next(one for one in exhibit(demo, "controls").panels if one.title == "tracking error")
+    (against_original,) = panel.series
+    planned = demo.effects.query("hypothesis == 'decisions'")
+    assert against_original.arrays()[0] == pytest.approx(100 * planned["estimate"].to_numpy())
 
 
 def test_an_unfinished_study_names_its_missing_pairs(demo):
@@ -141,7 +152,7 @@ def test_further_seeds_unplanned_hypotheses_and_deviations_are_kept_apart(demo):
     [
         ("seed == 101", "figure-dose_response", "shocks"),
         ("cell == 'control'", "figure-price_paths", "exploratory-effects"),
-        ("cell != 'control'", "figure-dose_response", "exploratory-effects"),
+        ("cell != 'control'", "figure-dose_response", "shocks"),
         ("cell == 'dose_025' and seed == 108", "table-decisions", "dose-and-response"),
         ("seed < 0", "table-cells", "price-paths"),
     ],
@@ -171,7 +182,8 @@ def test_a_factorial_of_2000_cells_without_hypotheses_has_a_small_report(demo):
         (demo.path / cell).symlink_to(demo.path / "dose_025")
     runs = demo.outcomes.query("cell == 'dose_025'").drop(columns="cell")
     demo.outcomes = pd.DataFrame({"cell": list(cells)}).merge(runs, how="cross")
-    one = demo.effects.query("status == 'exploratory' and cell == 'dose_025'").drop(columns="cell")
+    one = demo.effects.query("status == 'exploratory' and cell == 'dose_025' and versus == 'control'")
+    one = one.drop(columns="cell")
     by_cell = pd.DataFrame({"cell": list(cells)[1:]}).merge(one.assign(versus="c0"), how="cross")
     demo.effects = pd.concat([by_cell, one.assign(cell="a=a1", versus="a=a0", kind="main effect")])
     demo.design["cells"] = cells

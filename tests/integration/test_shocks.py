@@ -90,3 +90,16 @@ def test_a_value_below_one_price_step_prints_no_price_at_or_below_zero():
     fundamentalists = run.agents.loc[run.agents["policy"] == "fundamentalist", "slot"]
     orders = run.events.query("kind == 'submit' and side != 0")
     assert orders.loc[orders["slot"].isin(fundamentalists), "tick"].max() < 300
+
+
+def test_good_news_is_no_crash():
+    assert fresh_runs(shock("value", 0.15)).outcomes["crashes"].sum() == 0
+
+
+@pytest.mark.parametrize(
+    "size", [pytest.param(-0.1, marks=pytest.mark.slow), pytest.param(-0.2, marks=pytest.mark.slow), -0.3]
+)
+def test_the_lag_behind_bad_news_is_no_bubble(size):
+    outcomes = fresh_runs(shock("value", size)).outcomes
+    assert outcomes["bubbles"].sum() == outcomes["lost_value"].sum() == 0
+    assert (outcomes["max_drawdown"] > -0.8 * size).all()

@@ -55,7 +55,7 @@ def test_a_contrast_of_a_constrained_and_an_unconstrained_cell_is_flagged(launch
     assert flagged.tolist() == (mine.effects["cell"] == "free").tolist()
     assert flag in output
     assert flag in Page(mine.path / "report.html").parts["hypotheses"]
-    assert api.effect(mine.outcomes, "trades", {"free": 1, "control": -1})["flags"] == flag
+    assert api.effect(mine.outcomes, "trades", {"free": 1, "control": -1})["flags"].split("; ")[0] == flag
 
 
 def test_a_pack_that_teaches_the_rule_is_called_a_demonstration(launched):

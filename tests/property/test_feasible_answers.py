@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 
 import llguidance
 from hypothesis import given, settings
@@ -19,6 +20,9 @@ from marketsim.llm.validation import Limits, judge_text
 from marketsim.traders.intents import limit
 from marketsim.traders.observation import Observation, PublicRecord
 
+from support.market import config_with
+
+RULES = MarketRules.of(config_with())
 BYTES = llguidance.LLTokenizer("byte")
 LIMITS = Limits(
     mid=100, market_price=100.1, price_step=0.01, fee=0.0001, buying_power=2000, sellable_lots=7, max_lots=50
@@ -38,8 +42,9 @@ def situations(draw):
         cash_in_lots = draw(st.integers(0, 120) | st.floats(-30 * (account.leverage_percent > 100), 120))
         lots = draw(st.integers(-20 * short_sales, 80))
         ledger.endow(0, round(cash_in_lots * price * CASH_PER_STEP), lots, asset)
+    ledger.debtors.clear()  # The order is to meet the account as it is, before the bank has dealt with it.
     max_lots = draw(st.sampled_from([1, 7, 50, 10**6]))
-    rules = MarketRules(assets, None, step, fee_bp, 0, 20, 0, None, (), 0, short_sales, 20, max_lots, (), 0, 0, 0, ())
+    rules = replace(RULES, taker_fee_bp=fee_bp, max_lots=max_lots)
     limits, views = [], []
     for asset, price in enumerate(prices):
         quote = Quote(2 * price, price - 1, draw(st.sampled_from([0, price + 1, 2 * price])))

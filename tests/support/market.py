@@ -16,6 +16,19 @@ from marketsim.traders.intents import cancel, limit
 TRADER, OTHER, DEALER = 0, 1, 2
 RICH = 1_000_000
 
+REQUIRED = {
+    "acf1": (-0.08, 0.08),
+    "vr5": (0.75, 1.35),
+    "excess_kurtosis": (3, None),
+    "abs_acf_sum10": (0.8, None),
+    "volatility_bp": (10, 30),
+    "quoted_spread_bp": (10, 30),
+    "tracking_error": (0.003, 0.015),
+    "bubbles": (None, 0.1),
+    "orders": (11_000, 17_000),
+    "trades": (7_000, 14_000),
+}
+
 Runs = namedtuple("Runs", "outcomes ticks")
 
 

@@ -34,10 +34,10 @@ def test_a_rumour_changes_nothing_but_the_news_while_it_lasts():
     assert [headline.tick for headline in rumour.headlines if headline not in calm.headlines] == [305, 355]
 
 
-def test_an_unannounced_value_shock_is_public_from_the_next_report():
+def test_an_unannounced_value_shock_is_public_half_a_period_later():
     calm, shocked = economy_with(), economy_with({"kind": "value", "tick": 305, "size": -0.2, "announced": False})
     assert np.divide(shocked.value, calm.value) == pytest.approx([1] * 305 + [0.8] * 295)
-    assert np.divide(shocked.public_value, calm.public_value) == pytest.approx([1] * 320 + [0.8] * 280)
+    assert np.divide(shocked.public_value, calm.public_value) == pytest.approx([1] * 315 + [0.8] * 285)
     assert shocked.dividend[300:321:20] == pytest.approx([calm.dividend[300], 0.8 * calm.dividend[320]])
     assert shocked.headlines == calm.headlines
 
@@ -56,11 +56,12 @@ def test_without_noise_value_accrues_interest_and_pays_it_out():
     assert paid == pytest.approx(dict.fromkeys(range(20, 600, 20), 100 * (1.00005**20 - 1)))
 
 
-def test_the_public_value_learns_only_from_reports_and_headlines():
-    world = economy_with(settings=("market.interest_per_tick=0", "market.value.jump_probability=0.05"))
-    assert world.public_value[::20] == world.value[::20]
-    changes = set(np.flatnonzero(np.diff(world.public_value)) + 1)
-    assert changes == {*range(20, 600, 20), *(headline.tick for headline in world.headlines)}
+@pytest.mark.parametrize(("announced_share", "lag"), [(0, 10), (1, 0)])
+def test_the_public_value_learns_of_a_headline_at_once_and_of_the_rest_after_one_lag(announced_share, lag):
+    settings = ["volatility_bp=0", "jump_probability=0.2", f"announced_share={announced_share}"]
+    world = economy_with(settings=["market.interest_per_tick=0", *(f"market.value.{one}" for one in settings)])
+    assert world.public_value == pytest.approx([100] * lag + world.value[: 600 - lag])
+    assert len(set(world.value)) > 100
 
 
 @pytest.mark.parametrize("correlation", [0, 0.5, 0.9])

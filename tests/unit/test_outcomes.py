@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import marketsim
 from marketsim.analysis.dictionary import meaning
@@ -10,19 +12,34 @@ from marketsim.outcomes.decisions import decision_outcomes, herding
 from marketsim.outcomes.efficiency import efficiency_outcomes
 from marketsim.outcomes.fragility import fragility_outcomes
 from marketsim.outcomes.liquidity import liquidity_outcomes
+from marketsim.outcomes.returns import return_outcomes
 from marketsim.outcomes.series import split_by_asset
 from marketsim.outcomes.shock import shock_outcomes
 from marketsim.outcomes.wealth import gini
 
+from support.market import config_with
+
 TRADE = ["tick", "price", "lots", "aggressor", "mid_before"]
+SSW_VALUE = np.repeat(np.arange(360.0, 0, -24), 20)
 
 
-def series(mid, value=100.0, trades=(), dividend=0.0):
+def series(mid, value=100.0, trades=(), dividend=0.0, overrides=("market.interest_per_tick=0",), **columns):
+    """A scripted market. Its price is quoted in every tick, unless `columns` say otherwise."""
     mid = np.array(mid, float)
+    market = config_with(*overrides).market.model_copy(update={"ticks": len(mid), "warmup": 0})
     quotes = {"mid": mid, "bid": mid - 0.05, "ask": mid + 0.05, "bid_depth5": 10, "ask_depth5": 30, "halted": False}
-    ticks = {"tick": np.arange(len(mid)), "asset": 0, "value": value, "dividend": dividend, **quotes}
-    frame = pd.DataFrame(ticks).assign(margin_calls=0, bankruptcies=0)
-    return split_by_asset(frame, pd.DataFrame(trades, columns=TRADE).astype({"tick": int}).assign(asset=0), 0)[0]
+    ticks = {"tick": np.arange(len(mid)), "asset": 0, "value": value, "dividend": dividend, "volume": 0, **quotes}
+    frame = pd.DataFrame(ticks | columns).assign(margin_calls=0, bankruptcies=0)
+    return split_by_asset(frame, pd.DataFrame(trades, columns=TRADE).astype({"tick": int}).assign(asset=0), market)[0]
+
+
+def ssw(mid, **columns):
+    return series(mid, SSW_VALUE, overrides=("baseline=ssw",), **columns)
+
+
+def episodes(scripted):
+    found = fragility_outcomes(scripted)
+    return found["bubbles"], found["crashes"], pytest.approx(found["max_drawdown"], abs=1e-9)
 
 
 def shock(kind):
@@ -72,13 +89,107 @@ def test_each_episode_counts_once_at_every_threshold():
     assert found["max_drawdown"] == pytest.approx(12 / 109)
 
 
+def test_good_news_that_the_price_lags_is_no_crash():
+    assert episodes(series([100] * 60 + [115] * 60, [100] * 30 + [115] * 90)) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("fall", [10, 20, 30])
+def test_bad_news_that_the_price_lags_is_no_bubble_and_its_fall_is_a_crash(fall):
+    mid = [100] * 60 + [*np.linspace(100, 100 - fall, 15)] + [100 - fall] * 45
+    assert episodes(series(mid, [100] * 30 + [100 - fall] * 90)) == (0, 1, fall / 100)
+
+
+def test_a_rise_after_the_price_has_followed_bad_news_is_a_bubble():
+    assert episodes(series([100] * 40 + [80] * 40 + [90] * 40, [100] * 30 + [80] * 90)) == (1, 1, 0.2)
+
+
+def test_a_midpoint_that_flickers_for_one_tick_is_no_crash():
+    assert episodes(series([100] * 30 + [85] + [100] * 30)) == (0, 0, 0.15)
+
+
+@given(st.lists(st.tuples(st.floats(-0.12, 0.12), st.integers(1, 25)), min_size=2, max_size=30))
+def test_a_higher_threshold_never_counts_more(steps):
+    moves, lengths = zip(*steps, strict=True)
+    found = fragility_outcomes(series(np.repeat(100 * np.exp(np.cumsum(moves)), lengths)))
+    assert found["crashes_7pct"] >= found["crashes"] >= found["crashes_15pct"]
+    assert found["bubbles_3pct"] >= found["bubbles"] >= found["bubbles_8pct"]
+
+
+@pytest.mark.parametrize("lag", [0, 3, 15])
+def test_a_price_that_follows_the_dividend_schedule_neither_falls_nor_moves(lag):
+    lottery = np.where(np.arange(300) % 40 == 20, 60.0, 0.0)
+    scripted = ssw(np.append([360] * lag, SSW_VALUE)[:300], dividend=lottery)
+    assert episodes(scripted) == (0, 0, 0)
+    assert scripted.returns == pytest.approx(np.zeros(299))
+
+
+def test_a_laboratory_price_that_stays_up_is_a_bubble_and_crashes_when_it_gives_way():
+    assert episodes(ssw([360] * 300)) == (1, 0, 0)
+    assert episodes(ssw([360] * 290 + [24] * 10)) == (1, 1, 1 - 48 / 360)
+    assert episodes(ssw(SSW_VALUE * np.where(np.arange(300) // 10 == 15, 0.8, 1))) == (0, 1, 0.2)
+
+
+def test_the_drop_when_a_large_dividend_is_paid_is_no_fall():
+    value = 100 * 1.01 ** (np.arange(100) % 20)
+    assert episodes(series(value, value, overrides=("market.interest_per_tick=0.01",))) == (0, 0, 0)
+
+
+def test_the_opening_price_is_not_measured():
+    scripted = series([200] * 10 + [100] * 50, bid=[np.nan] * 10 + [99.0] * 50)
+    assert episodes(scripted) == (0, 0, 0)
+    assert (efficiency_outcomes(scripted, 20)["tracking_error"], np.abs(scripted.returns).max()) == (0, 0)
+
+
+def test_a_random_walk_has_the_same_facts_in_a_call_market():
+    walk = 100 * np.exp(np.cumsum(np.random.default_rng(1).normal(0, 0.001, 50_000)))
+    cleared = np.append([100] * 4, np.repeat(walk[4::5], 5))[:50_000]
+    scripted = series(cleared, overrides=("market.mechanism=auction", "market.interest_per_tick=0"))
+    found = return_outcomes(scripted.returns_between_prices, scripted.ticks_per_price)
+    assert list(found.values()) == pytest.approx([10, 0, 1, 0, 0], abs=0.2)
+
+
+def test_a_call_market_that_trades_at_value_has_recovered_though_its_book_is_empty():
+    traded = (np.arange(300) % 5 == 4).astype(int)
+    scripted = series([100] * 300, overrides=("market.mechanism=auction",), bid=np.nan, volume=traded)
+    assert shock_outcomes(scripted, shock("liquidity"))["recovery_ticks"] == 0
+
+
+def test_a_run_that_ends_too_soon_to_tell_has_not_failed_to_recover():
+    assert shock_outcomes(series([100] * 155), shock("liquidity"))["recovered"] is None
+
+
+def test_an_empty_book_has_no_depth_rather_than_an_unknown_one():
+    found = liquidity_outcomes(series([100] * 5, bid=np.nan, ask=np.nan, bid_depth5=0, ask_depth5=0))
+    assert (found["depth5_lots"], found["one_sided_share"], found["quoted_spread_bp"]) == (0, 1, None)
+
+
+@pytest.mark.parametrize(
+    ("mid", "lost"),
+    [
+        ([100] * 300 + [120] * 100, True),
+        ([80] * 400, True),
+        ([120] * 350 + [100] * 50, False),
+        ([100] * 350 + [80] * 50, False),
+    ],
+)
+def test_a_price_has_lost_its_value_when_it_stays_away_to_the_end(mid, lost):
+    assert efficiency_outcomes(series(mid), 20)["lost_value"] is lost
+
+
+@pytest.mark.parametrize(("buy_chance", "expected"), [(1, 1), (0, 1), (0.5, 0)])
+def test_a_lasting_herd_scores_the_maximum_and_coin_flips_nothing(buy_chance, expected):
+    sides = np.where(np.random.default_rng(1).random(30_000) < buy_chance, "buy", "sell")
+    orders = pd.DataFrame({"tick": np.arange(30_000) // 6, "asset": 0, "side": sides})
+    assert herding(orders) == pytest.approx(expected, abs=0.01)
+
+
 def test_herding_does_not_grow_with_the_batch():
     random, found = np.random.default_rng(1), []
     for size in (2, 12):
         mood = np.repeat(random.choice([0.3, 0.7], 20_000), size)
         sides = np.where(random.random(len(mood)) < mood, "buy", "sell")
         found.append(herding(pd.DataFrame({"tick": np.arange(len(mood)) // size, "asset": 0, "side": sides})))
-    assert found == pytest.approx([0.04, 0.04], abs=0.005)
+    assert found == pytest.approx([0.16, 0.16], abs=0.02)
 
 
 def test_invalid_answers_are_counted_by_cause_and_apart_from_chosen_holds():

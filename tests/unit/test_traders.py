@@ -78,6 +78,22 @@ def test_the_noise_trader_has_no_side_and_its_limits_wait_behind_the_midpoint():
     assert all(side * (price - 100) <= 0 for kind, side, _, price in orders if kind == LIMIT)
 
 
+@pytest.mark.parametrize(("lots", "cash", "buys"), [(200, 100_000, 0.25), (20, 100_000, 0.7), (90, 4_000, 0.58)])
+def test_the_noise_trader_leans_back_to_its_endowment_and_more_so_when_cash_is_scarce(lots, cash, buys):
+    market = seeing(lots=lots, cash=cash)
+    sides = [order[1] for turn in range(4000) for order in orders_of(Noise, market, turn)]
+    assert sides.count(BUY) / len(sides) == pytest.approx(buys, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    ("cls", "mids", "kept"), [(Trend, RISING, 0.4), (Contrarian, FALLING, 0.4), (Leveraged, RISING, 0.8)]
+)
+def test_an_order_that_stretches_a_position_further_is_often_skipped(cls, mids, kept):
+    further, back = seeing(mids, lots=160), seeing(mids, lots=40)
+    assert sum(bool(orders_of(cls, further, turn)) for turn in range(2000)) / 2000 == pytest.approx(kept, abs=0.04)
+    assert all(orders_of(cls, back, turn) for turn in range(200))
+
+
 @pytest.mark.parametrize("cls", [Contrarian, Fundamentalist, Leveraged, MarketMaker, Noise, Trend])
 @pytest.mark.parametrize(("mids", "value"), [(RISING, 110), (FALLING, 90)])
 def test_a_trader_with_nothing_sends_no_order(cls, mids, value):

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from marketsim.analysis.report import decisions, doses, exploratory, hypotheses, market, models, paths, plan, wealth
+from marketsim.analysis.report.controls import controls_section
 from marketsim.analysis.report.human import read_human
 from marketsim.analysis.report.laboratory import laboratory_section
 from marketsim.analysis.report.results import Results, Section
@@ -19,6 +20,7 @@ def sections(results: Results, human: Path | None = None) -> list[Section]:
     everything = [
         plan.plan_section(results),
         hypotheses.hypotheses_section(results),
+        controls_section(results),
         laboratory_section(results, read_human(human) if human else None),
         doses.doses_section(results),
         exploratory.specifications_section(results),

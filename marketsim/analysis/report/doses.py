@@ -68,8 +68,8 @@ def _figure(results: Results, market: _Market, place: int) -> Figure:
 def _curve(results: Results, cells: list[str], base: str | None, outcome: str, style: int, shift: float) -> Series:
     points = [(0.0, 0.0, 0.0, 0.0)] if base and (len(cells) > 1 or not style) else []
     for cell in cells:
-        values = results.values(cell, outcome) - (results.values(base, outcome) if base else 0)
-        points.append((100 * results.labels(cell)["llm_share"] + shift, *results.interval(values)))
+        interval = results.effect(cell, base, outcome) if base else results.interval(results.values(cell, outcome))
+        points.append((100 * results.labels(cell)["llm_share"] + shift, *interval))
     shares, means, low, high = zip(*points, strict=True)
     label = results.marked(cells[0] if len(cells) == 1 else f"{cells[0]} to {cells[-1]}", cells)
     return Series("curve" if len(points) > 1 else "points", shares, means, label, style, (low, high))

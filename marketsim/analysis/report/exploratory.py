@@ -32,7 +32,7 @@ def specifications_section(results: Results) -> Section:
 def _specification(results: Results, cells: list[str], place: int) -> list[Exhibit]:
     shown, sampled = results.sample(cells, TABLE_CELLS)
     effects = _exploratory(results)
-    effects = effects[effects["cell"].isin(shown)]
+    effects = effects[effects["versus"] == effects["cell"].map({cell: results.versus(cell) for cell in shown})]
     if not (outcomes := _compared(results, shown, effects, 3)):
         return []
     first = effects[effects["outcome"] == outcomes[0]].set_index("cell").reindex(shown).sort_values("estimate")

@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from marketsim.analysis.contrasts import LLM_DECISIONS, MOCK_FLAG, REPLACEMENT
+from marketsim.analysis.contrasts import MOCK_FLAG
+from marketsim.analysis.controls import BEYOND_VALUE_RULE, LLM_DECISIONS, REPLACEMENT, VALUE_RULE
 from marketsim.analysis.figures import Figure, Panel, Series
 from marketsim.analysis.report.results import Exhibit, Results, Section, listed, seed_ranges
 from marketsim.analysis.tables import MINUS, Table
@@ -14,10 +15,15 @@ _STATUSES = {
     "interim": "Nothing is decided until the planned seeds are complete.",
     "replication": "The frozen hypotheses on the further seeds. They do not change the planned tests.",
     "unplanned": "These are not in the frozen plan, and so decide nothing.",
+    "pilot": "The frozen hypotheses on other seeds, run before the planned ones were complete. They decide nothing.",
 }
-_KINDS = {
+KINDS = {
     REPLACEMENT: f"An {REPLACEMENT} includes the classical order flow that left the market.",
-    LLM_DECISIONS: f"An {LLM_DECISIONS} holds the slots and their cadence fixed, and changes only who decides.",
+    LLM_DECISIONS: f"An {LLM_DECISIONS} sets a model against the same slots under their original rules. Any trader who "
+    "follows value might show it.",
+    BEYOND_VALUE_RULE: f"An {BEYOND_VALUE_RULE} sets a model against a simple value trader in the same slots. Only "
+    "this tells an LLM from such a trader.",
+    VALUE_RULE: f"An {VALUE_RULE} is what that trader does to the market without any model.",
 }
 _DRAWN = 24
 
@@ -33,7 +39,7 @@ def hypotheses_section(results: Results) -> Section:
     if estimated := [claim for claim in claims if claim["pairs"]]:
         exhibits.append(_forest(results, estimated))
     return Section(
-        "Hypotheses", exhibits, [text for kind, text in _KINDS.items() if any(c["kind"] == kind for c in claims)]
+        "Hypotheses", exhibits, [text for kind, text in KINDS.items() if any(c["kind"] == kind for c in claims)]
     )
 
 
@@ -47,8 +53,9 @@ def claim_notes(claim: Any) -> list[str]:
 
 def _cells(results: Results, claim: Any) -> list[str]:
     name = claim["hypothesis"]
-    if claim["status"] == "unplanned":
-        return list(results.study.design["settings"]["hypotheses"][name]["weights"])
+    designed = results.study.design["settings"]["hypotheses"]
+    if claim["status"] == "unplanned" and name in designed:
+        return list(designed[name]["weights"])
     return list(results.plan.hypotheses[name].weights)
 
 
@@ -64,11 +71,14 @@ def _table(results: Results, status: str, family: list[Any]) -> Table:
             facts.append(
                 f"a test of equivalence within {claim['margin'] * measure.scale:g} ({measure.difference_unit})"
             )
+        if (confidence := claim.get("confidence", 1 - results.plan.alpha)) != 1 - results.plan.alpha:
+            facts.append(f"its t interval has {100 * confidence:g}% confidence")
         notes.append(f"{name}: {'; '.join([*facts, *claim_notes(claim)])}.")
     headings = ["hypothesis", "outcome", "pairs", "estimate", "low", "high", "p", "adjusted p", "result"]
     method = (
-        f"{_STATUSES[status]} An estimate is the mean paired difference, from low to high its {results.confidence} t "
-        "interval. p is from a sign-flip test unless stated, and is adjusted by Holm's method."
+        f"{_STATUSES[status]} An estimate is the mean paired difference, from low to high its {results.confidence} "
+        "interval. p is from a sign-flip test unless stated, and is adjusted by Holm's method. "
+        + ("The interval inverts the test." if "confidence" in family[0] else "The interval is Student's t.")
     )
     return Table(
         "hypotheses" if status in ("confirmatory", "interim") else f"hypotheses_{status}",

@@ -37,7 +37,7 @@ def _periods(results: Results, cell: str, most_seeds: int) -> Panel:
         ticks = results.frame(cell, seed, "ticks", ["tick", "asset", "value"])
         trades = results.frame(cell, seed, "trades", ["tick", "asset", "price", "lots"])
         if ticks is not None and trades is not None:
-            table = period_table(split_by_asset(ticks, trades, market.warmup)[:1], market.period_ticks)
+            table = period_table(split_by_asset(ticks, trades, market)[:1], market.period_ticks)
             prices.append(table.set_index("period")["price"].reindex(periods))
             series.append(Series("line", periods, prices[-1], "a seed", faint=True))
             first = ticks[ticks["asset"] == 0]

@@ -21,7 +21,8 @@ def facts_section(results: Results) -> Section:
         return Section("Stylised facts", [])
     meaning = (
         "Volatility is the standard deviation of a tick's return, and the autocorrelation is at lag 1. The variance "
-        "ratio is over 5 ticks. Clustering sums the autocorrelations of absolute returns at lags 1 to 10."
+        "ratio is over 5 ticks. Clustering sums the autocorrelations of absolute returns at lags 1 to 10. In a "
+        "call market, returns run from auction to auction, and volatility is scaled to a tick."
     )
     quality = results.headings([*_LIQUIDITY, "tracking_error"])
     exhibits = [
@@ -51,8 +52,9 @@ def fragility_section(results: Results) -> Section:
     }
     others = {name: name.replace("_", " ") for name in ("halts", "margin_calls", "bankruptcies")}
     meaning = (
-        f"In a bubble the price stays above value by the threshold for {fragility.BUBBLE_TICKS} ticks. In a crash, "
-        f"price over value falls by the threshold within {fragility.CRASH_TICKS} ticks."
+        f"In a bubble the price stays above value by the threshold for {fragility.BUBBLE_TICKS} ticks; a lag "
+        f"behind bad news is none. In a crash, the price falls by the threshold within {fragility.CRASH_TICKS} ticks. "
+        "Falls that the dividend schedule dictates are left out."
     )
     columns = grid | others | results.headings(["max_drawdown"])
     table = results.means_table("fragility", "Episodes per run, by threshold", results.finished, columns, meaning)
@@ -83,9 +85,9 @@ def _by_seed(results: Results, name: str, title: str, outcomes: Sequence[str]) -
 def _returns(results: Results, cell: str) -> list[Exhibit]:
     market, runs = results.config(cell).market, []
     for seed in results.seeds(cell)[: results.affordable_seeds([cell], _SEEDS)]:
-        if (ticks := results.frame(cell, seed, "ticks", ["mid", "dividend"])) is not None:
-            first_asset = {name: ticks[name].to_numpy()[:: market.assets] for name in ("mid", "dividend")}
-            series = AssetSeries(first_asset, {}, market.warmup).returns
+        if (ticks := results.frame(cell, seed, "ticks", ["mid", "bid", "ask", "volume", "dividend"])) is not None:
+            first_asset = {str(name): column.to_numpy()[:: market.assets] for name, column in ticks.items()}
+            series = AssetSeries(first_asset, {}, market.warmup, market).returns_between_prices
             if len(series) > 2 * _LAGS and np.abs(series).std() > 1e-13:
                 runs.append(series)
     if not runs:
@@ -99,9 +101,10 @@ def _returns(results: Results, cell: str) -> list[Exhibit]:
         Series("curve", lags, np.mean([_autocorrelations(one) for one in runs], axis=0), "returns"),
         Series("curve", lags, np.mean([_autocorrelations(np.abs(one)) for one in runs], axis=0), "absolute returns", 1),
     ]
+    step = "auctions" if market.mechanism == "auction" else "ticks"
     panels = [
         Panel("tails", "normal quantile (sd)", "quantile of returns (sd)", tails),
-        Panel("memory", "lag (ticks)", "autocorrelation", memory, zero=True),
+        Panel("memory", f"lag ({step})", "autocorrelation", memory, zero=True),
     ]
     notes = [f"They are the first asset's, after the warm-up, and standardised within each run. Seeds: {len(runs)}."]
     return [Figure("returns", f"Returns in {results.marked(cell)}", panels, notes, results.warning([cell]))]

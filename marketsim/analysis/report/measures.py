@@ -38,6 +38,7 @@ _MEASURES = {
     "tracking_error": Measure("tracking error", "%"),
     "rad": Measure("RAD", "%"),
     "rd": Measure("RD", "%"),
+    "lost_value": Measure("runs that lost the value", "%"),
     "max_drawdown": Measure("drawdown", "%"),
     "pass_through": Measure("pass-through", "%"),
     "peak_pass_through": Measure("peak pass-through", "%"),

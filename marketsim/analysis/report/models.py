@@ -78,7 +78,7 @@ def forecasts_section(results: Results) -> Section:
     exhibits: list[Exhibit] = []
     if cells := [cell for cell in results.with_models if results.settings(cell)["llm"]["forecast"]]:
         meaning = (
-            "A forecast is of the midpoint at the trader's next decision, and errors are absolute. An order agrees "
+            "A forecast is of the price at the trader's next decision, and errors are absolute. An order agrees "
             "if it is on the side of the forecast move."
         )
         exhibits.append(

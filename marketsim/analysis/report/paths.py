@@ -32,7 +32,7 @@ def paths_section(results: Results) -> Section:
     panels = [panel for cell in shown for panel in _paths(results, cell, _PANELS // len(shown))]
     if not panels:
         return Section("Price paths", [])
-    notes.insert(0, "The midpoint and value in each cell's first paired seed. The warm-up is shaded.")
+    notes.insert(0, "The price and value in each cell's first paired seed. The warm-up is shaded.")
     markets = [results.config(cell).market for cell in shown]
     if any(market.assets > _PANELS // len(shown) for market in markets):
         notes.append("Of several assets, only the first ones are drawn.")
@@ -82,7 +82,7 @@ def shocks_section(results: Results) -> Section:
         "first shock and in its asset. A temporary shock's duration is shaded.",
         *sampled,
     ]
-    gap = "The price gap is 100 ln(midpoint / the value without that shock)."
+    gap = "The price gap is 100 ln(price / the value without that shock)."
     outcomes = results.defined(shocked, ["pass_through", "peak_pass_through", "residual_pass_through"])
     columns = results.headings([*outcomes, "recovery_ticks", "recovered", "max_drawdown"])
     recovery = "A run that never recovers counts with the ticks that remained."

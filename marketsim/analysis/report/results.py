@@ -10,7 +10,7 @@ import pandas as pd
 
 from marketsim.analysis.figures import Figure
 from marketsim.analysis.report.measures import Measure, built_in_measure
-from marketsim.analysis.statistics import Interval, t_interval
+from marketsim.analysis.statistics import Interval, sign_flip_interval, t_interval
 from marketsim.analysis.tables import Table
 from marketsim.config.run import RunConfig
 from marketsim.store.studies import Study
@@ -119,7 +119,12 @@ class Results:
         return pd.Series(values[~np.isnan(values)], self._seeds[rows][~np.isnan(values)])
 
     def interval(self, values: pd.Series) -> Interval:
+        """Of a cell's mean."""
         return t_interval(values.dropna().to_numpy(), self.plan.alpha)
+
+    def effect(self, cell: str, versus: str, outcome: str) -> Interval:
+        differences = self.values(cell, outcome) - self.values(versus, outcome)
+        return sign_flip_interval(differences.dropna().to_numpy(), self.plan.alpha)
 
     @cached_property
     def _common_seeds(self) -> set[int]:

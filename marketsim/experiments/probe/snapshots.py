@@ -68,5 +68,6 @@ def _history(asset: int, price_step: float, mid_steps: int, trend: float, tick: 
     public = PublicRecord(asset, price_step, quote(tick))
     for ticks_ago in reversed(range(tick)):
         public.close_tick(quote(ticks_ago), 0.0)
-    public.tick, public.last_price = tick, mid_steps * price_step
+    public.tick = tick
+    public.record_trade(mid_steps, 0)
     return public

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from marketsim.store.frozen_plan import FrozenPlan
+from marketsim.store.manifest import treatment_labels
 
 from support.studies import effects_of, load, outcomes_of
 
@@ -115,22 +116,44 @@ def test_variants_of_one_seed_count_as_one_pair():
     )
 
 
-def test_only_the_original_control_gives_an_effect_of_llm_decisions():
-    config = load("""
-        cells:
-          control: {}
-          original: {llm: {share: 0.25, policy: original}}
-          dose: {llm: {share: 0.25}}
-          matched: {llm: {share: 0.25}, versus: original}
-          memory: {llm: {share: 0.25, memory: 3}, versus: dose}
-          shocked: {llm: {share: 0.25}, shocks: [{kind: rumour, tick: 300, size: 0.1}]}
-          faster: {llm: {share: 0.25, every: 10}, versus: original}
-        """)
-    kinds = effects_of(outcomes_of(**dict.fromkeys(config.cells, (1, 2))), config).set_index("cell")["kind"]
-    assert kinds[["original", "dose", "matched"]].tolist() == ["effect of replacement"] * 2 + [
-        "effect of LLM decisions"
-    ]
-    assert kinds[["memory", "shocked", "faster"]].isna().all()
+CONTROLLED = """
+cells:
+  control: {}
+  original: {llm: {share: 0.25, policy: original}}
+  rule: {llm: {share: 0.25, policy: value_rule}, versus: original}
+  dose: {llm: {share: 0.25}}
+  memory: {llm: {share: 0.25, memory: 3}, versus: dose}
+  shocked: {llm: {share: 0.25}, shocks: [{kind: rumour, tick: 300, size: 0.1}]}
+  faster: {llm: {share: 0.25, every: 10}, versus: original}
+"""
+
+
+def test_a_model_cell_is_set_against_both_matched_controls_and_each_contrast_says_what_it_shows():
+    config = load(CONTROLLED)
+    effects = effects_of(outcomes_of(**dict.fromkeys(config.cells, (1, 2))), config)
+    assert effects.set_index(["cell", "versus"])["kind"].fillna("").to_dict() == {
+        ("original", "control"): "effect of replacement",
+        ("rule", "original"): "effect of a value rule",
+        ("dose", "control"): "effect of replacement",
+        ("dose", "original"): "effect of LLM decisions",
+        ("dose", "rule"): "effect of LLMs beyond a value rule",
+        ("memory", "dose"): "",
+        ("memory", "original"): "effect of LLM decisions",
+        ("memory", "rule"): "effect of LLMs beyond a value rule",
+        ("shocked", "control"): "",
+        ("faster", "original"): "",
+    }
+
+
+def test_herding_is_compared_with_the_value_rule_and_flagged_where_there_is_none():
+    config = load(CONTROLLED)
+    table = outcomes_of("herding", **dict.fromkeys(config.cells, range(6)))
+    table["llm_policy"] = table["cell"].map(
+        {name: treatment_labels(cell.config)["llm_policy"] for name, cell in config.cells.items()}
+    )
+    effects = effects_of(table, config).set_index("cell")
+    assert (effects["versus"]["dose"], effects["versus"]["memory"].tolist()) == ("rule", ["dose", "rule"])
+    assert effects.index[effects["flags"].str.contains("should be compared with value_rule")].tolist() == ["faster"]
 
 
 def test_a_twins_return_is_not_differenced_twice():

@@ -5,7 +5,14 @@ from statsmodels.stats.weightstats import ttost_paired
 
 import marketsim
 from marketsim.analysis import power
-from marketsim.analysis.statistics import adjusted, equivalence_p, sign_flip_p, smallest_p, t_interval
+from marketsim.analysis.statistics import (
+    adjusted,
+    equivalence_test,
+    sign_flip_bounds,
+    sign_flip_p,
+    smallest_p,
+    t_interval,
+)
 
 from support.studies import outcomes_of
 
@@ -42,11 +49,55 @@ def test_beyond_sixteen_pairs_p_is_a_seeded_sample_that_other_contrasts_do_not_c
     assert p_of(range(1, 31)) == smallest_p(30) == 1 / 20_000
 
 
-def test_equivalence_is_two_one_sided_t_tests():
+def test_equivalence_is_two_one_sided_t_tests_which_its_interval_inverts():
     treated, control = np.random.default_rng(2).normal(size=(2, 12))
-    assert equivalence_p(treated - control, 1.5) == pytest.approx(ttost_paired(treated, control, -1.5, 1.5)[0])
-    assert equivalence_p(np.zeros(6), 0.1) == 1 / 64
-    assert equivalence_p(np.ones(6), 0.1) == 1
+    p, low, high = equivalence_test(treated - control, 1.5, 0.05)
+    assert p == pytest.approx(ttost_paired(treated, control, -1.5, 1.5)[0])
+    assert equivalence_test(treated - control, max(-low, high), 0.05)[0] == pytest.approx(0.05)
+    assert equivalence_test(np.ones(6), 0.1, 0.05)[0] == 1
+
+
+@pytest.mark.parametrize("outcome", ["crashes", "tracking_error"])
+@pytest.mark.parametrize("treated", [[0] * 6, [0] * 500, [0] * 29 + [0.001]])
+def test_pairs_that_do_not_differ_never_show_equivalence(outcome, treated):
+    table = outcomes_of(outcome, control=[0] * len(treated), treated=treated)
+    row = marketsim.effect(table, outcome, {"treated": 1, "control": -1}, margin=0.01)
+    assert (row["p"], np.isnan(row["ci_low"])) == (1, True)
+    assert "too few to show an effect or its absence" in row["flags"]
+
+
+@pytest.mark.parametrize("pairs", [*range(6, 17), 17, 30])
+@pytest.mark.parametrize("alpha", [0.05, 0.1])
+def test_the_interval_excludes_0_exactly_when_p_is_at_most_alpha(pairs, alpha):
+    random = np.random.default_rng(pairs)
+    smooth, tied = random.normal(2 / pairs**0.5, 1, (pairs, 40)), random.integers(-1, 4, (pairs, 40)) / 10
+    differences = np.hstack([smooth, -smooth, tied, random.poisson(6 / pairs, (pairs, 40)), np.zeros((pairs, 1))])
+    low, high = sign_flip_bounds(differences, alpha)
+    rejected = sign_flip_p(differences) <= alpha
+    assert ((low > 0) | (high < 0)).tolist() == rejected.tolist()
+    assert 0 < rejected.mean() < 1
+    for bound, outwards in ((low[:40], -1e-6), (high[:40], 1e-6)):
+        assert (sign_flip_p(smooth - bound + outwards) > alpha).all()
+        assert (sign_flip_p(smooth - bound - outwards) <= alpha).all()
+
+
+@pytest.mark.parametrize(("pairs", "alpha", "needed"), [(1, 0.05, 6), (5, 0.05, 6), (5, 0.2, 6), (7, 0.01, 8)])
+def test_with_too_few_pairs_the_interval_is_null_with_the_reason(pairs, alpha, needed):
+    table = outcomes_of(control=[0] * pairs, treated=range(1, pairs + 1))
+    row = marketsim.effect(table, "volatility_bp", {"treated": 1, "control": -1}, alpha=alpha)
+    assert np.isnan([row["ci_low"], row["ci_high"]]).all()
+    assert (row["estimate"], row["flags"]) == (
+        (pairs + 1) / 2,
+        f"no interval, since that needs at least {needed} pairs",
+    )
+
+
+@pytest.mark.parametrize("effect", [0.4, 0.9, 1.3])
+def test_at_twelve_pairs_power_is_within_five_points_of_the_t_tests(effect):
+    studies = np.random.default_rng(7).normal(effect, 1, (12, 4000))
+    ours, students = (sign_flip_p(studies) <= 0.05).mean(), (stats.ttest_1samp(studies, 0).pvalue <= 0.05).mean()
+    print(ours, students)
+    assert ours == pytest.approx(students, abs=0.05)
 
 
 def test_adjustments():
@@ -70,7 +121,9 @@ def test_the_minimum_detectable_effect_is_found_four_times_in_five(pairs, level)
 
 def test_the_smallest_margin_is_shown_four_times_in_five():
     margin = power.detectable(12, 0.05, equivalence=True)
-    shown = [equivalence_p(study, margin) <= 0.05 for study in np.random.default_rng(5).normal(size=(1000, 12))]
+    shown = [
+        equivalence_test(study, margin, 0.05)[0] <= 0.05 for study in np.random.default_rng(5).normal(size=(1000, 12))
+    ]
     assert np.mean(shown) == pytest.approx(0.8, abs=0.04)
 
 

@@ -15,7 +15,7 @@ MARKETS = {
     "halting": ["market.halts.band=0.004"],
     "thin": ["population.activity=0.1"],
     "two assets": ["market.assets=2"],
-    "margin calls": ["shocks=[{kind: margin, tick: 150, size: 0.9}, {kind: value, tick: 160, size: -0.4}]"],
+    "margin calls": ["baseline=fragile", "shocks=[{kind: margin, tick: 150, size: 0.9}]"],
 }
 # Time, type, id, size, price, direction; then ask, size, bid, size.
 ROWS = [

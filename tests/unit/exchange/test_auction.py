@@ -2,7 +2,21 @@ import pytest
 
 from marketsim import BUY, SELL, limit, market_order
 
-from support.market import DEALER, OTHER, TRADER, book, fills, holdings, market_with, only, reasons, send, tick, trades
+from support.market import (
+    DEALER,
+    OTHER,
+    TRADER,
+    book,
+    fills,
+    holdings,
+    market_with,
+    only,
+    quote,
+    reasons,
+    send,
+    tick,
+    trades,
+)
 
 
 def cleared(bids, asks):
@@ -64,3 +78,16 @@ def test_a_market_order_bids_the_collar_with_the_cash_it_has():
 def test_nobody_meets_itself_in_an_auction():
     happened = send(market_with(lots=5, auction_every_ticks=1), limit(SELL, 5, 99), limit(BUY, 5, 101))
     assert (trades(happened), reasons("cancel", happened)) == ([], ["self_trade"])
+
+
+def test_a_call_market_shows_its_clearing_price_until_the_quotes_move_past_it():
+    exchange = market_with(bids={50: [1]}, asks={110: [1], 300: [1]}, auction_every_ticks=1)
+    prices = [exchange.venues[0].quote.double_mid / 2]
+    for step in (
+        lambda: send(exchange, limit(BUY, 1, 110)),
+        lambda: quote(exchange, {60: [1]}, {200: [1]}),
+        lambda: quote(exchange, {120: [1]}, {130: [1]}),
+    ):
+        step()
+        prices.append(exchange.venues[0].quote.double_mid / 2)
+    assert prices == [80, 110, 110, 125]

@@ -27,7 +27,7 @@ def test_a_halt_rejects_orders_takes_cancels_and_shows_no_quotes():
     exchange = halted_market()
     assert reasons("reject", send(exchange, limit(BUY, 1, 95), market_order(SELL, 1))) == ["halted"] * 2
     quote = exchange.venues[0].quote
-    assert (quote.bid, quote.ask, quote.double_mid) == (0, 0, 200)
+    assert (quote.bid, quote.ask, quote.double_mid) == (0, 0, 2 * exchange.venues[0].last_price) == (0, 0, 198)
     send(exchange, cancel(), slot=DEALER)
     assert book(exchange, BUY) == []
 

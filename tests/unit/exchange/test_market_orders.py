@@ -1,6 +1,6 @@
 from marketsim import BUY, SELL, limit, market_order
 
-from support.market import book, fills, holdings, market_with, reasons, send, trades
+from support.market import book, fills, holdings, market_with, quote, reasons, send, trades
 
 
 def test_a_market_buy_walks_the_book():
@@ -28,8 +28,14 @@ def test_the_rest_of_a_market_order_is_dropped():
     assert holdings(exchange) == (10_297, 7)
 
 
-def test_the_midpoint_outlasts_an_emptied_side():
+def test_the_trade_that_empties_a_side_is_the_price():
     exchange = market_with(bids={101: [1]}, asks={104: [1]})
     send(exchange, market_order(BUY, 1))
-    quote = exchange.venues[0].quote
-    assert (quote.bid, quote.ask, quote.double_mid / 2) == (101, 0, 102.5)
+    shown = exchange.venues[0].quote
+    assert (shown.bid, shown.ask, shown.double_mid / 2, exchange.ledger.marks[0]) == (101, 0, 104, 104)
+
+
+def test_the_midpoint_outlasts_a_side_that_is_withdrawn():
+    exchange = market_with(bids={101: [1]}, asks={104: [1]})
+    quote(exchange, bids={101: [1]})
+    assert exchange.venues[0].quote.double_mid / 2 == 102.5

@@ -1,11 +1,13 @@
 """Design files and overrides, as people save and mistype them."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 import marketsim
 from marketsim import InputError
+from marketsim.analysis.controls import BEYOND_VALUE_RULE, LLM_DECISIONS, contrast_kind, matched_controls
 from marketsim.experiments.conf_files import ConfFiles
 from marketsim.experiments.design_check import arithmetic_check
 from marketsim.experiments.designs import load_studies
@@ -217,11 +219,24 @@ def test_every_shipped_design_could_still_reject_with_two_seeds_lost(name):
 
 def test_the_main_designs_have_their_stated_size():
     sizes = {
-        "confirmatory_openai": (16, 12),
+        "confirmatory_openai": (25, 12),
+        "policy_openai": (16, 30),
         "classical_confirmatory": (16, 30),
-        "exploratory_mock": (12, 3),
+        "exploratory_mock": (13, 3),
         "calibration": (36, 10),
     }
     for name, size in sizes.items():
         config = marketsim.load_config(f"+design={name}")
         assert (len(config.cells), len(config.seed_list)) == size
+
+
+def test_every_model_cell_of_a_shipped_paid_design_has_both_controls_and_a_hypothesis_tests_the_second():
+    names = [path.stem for path in (Path(__file__).parents[3] / "conf/design").glob("*.yaml")]
+    paid = [name for name in names if re.search("_openai|_anthropic|robustness_|ssw|constant_value", name)]
+    assert len(paid) == 11
+    for name in paid:
+        config = marketsim.load_config(f"+design={name}")
+        controls = matched_controls(config.cells)
+        assert {tuple(sorted(found)) for found in controls.values()} == {("original", "value_rule")}, name
+        kinds = [contrast_kind(one.weights, config.cells) for one in config.hypotheses.values()]
+        assert not kinds or {LLM_DECISIONS, BEYOND_VALUE_RULE} <= set(kinds), name

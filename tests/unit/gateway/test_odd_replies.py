@@ -197,7 +197,7 @@ def test_an_error_that_comes_with_status_200_gives_the_servers_message(desk, ser
 def test_a_token_cap_binds_at_a_server_that_reports_no_usage(server):
     server.script = lambda seen: Act(edit=lambda reply: reply.pop("usage"))
     run = marketsim.simulate(marketsim.load_config(*SHORT, *server.overrides("local"), "llm.token_cap=2500"), 1)
-    assert len(server.requests) == 6  # Rounds of two calls, each of about 550 tokens.
+    assert len(server.requests) == 4  # Rounds of two calls, each of about 750 tokens.
     assert list(run.decisions["reason"][6:]) == ["budget_halt"] * 18
 
 

@@ -10,7 +10,8 @@ from marketsim.simulation.tables import Frames
 
 def forecasts(rows, *mids, warmup=0):
     decisions = pd.DataFrame(rows, columns=["tick", "asset", "mid", "forecast", "action", "side"])
-    assets = [AssetSeries({"mid": np.array(one, float)}, {}, warmup) for one in mids]
+    ticks = [dict.fromkeys(("mid", "bid", "ask", "volume"), np.array(one, float)) for one in mids]
+    assets = [AssetSeries(one, {}, warmup) for one in ticks]
     return forecast_outcomes(decisions.astype({"forecast": float}), assets, horizon_ticks=2)
 
 
@@ -69,5 +70,5 @@ def test_each_cohort_has_its_own_outcomes():
     outcomes = cohort_outcomes(frames, ["a", "b"], warmup=0)
     assert list(outcomes) == cohort_names(["a", "b"])
     names = ("excess_return", "volume", "valid_rate", "hold_rate", "herding", "cost_usd")
-    assert [outcomes[f"cohort_a_{name}"] for name in names] == pytest.approx([0.2, 12, 1, 0, 0.25, 1])
+    assert [outcomes[f"cohort_a_{name}"] for name in names] == pytest.approx([0.2, 12, 1, 0, 1, 1])
     assert [outcomes[f"cohort_b_{name}"] for name in names] == pytest.approx([-0.05, 1, 0.5, 0.5, None, 5])

@@ -91,8 +91,9 @@ def test_the_rules_follow_the_settings(pack):
     numbers = {"llm__every": 31, "llm__max_lots": 41, "market__fees__taker_bp": 61, "market__fees__maker_bp": 71}
     numbers |= {"market__period_ticks": 81, "market__assets": 17, "market__auction__every_ticks": 91}
     text = system(pack(market__mechanism="auction", **numbers))
-    assert [number for number in numbers.values() if not re.search(rf"\b{number}\b", text)] == []
-    assert "91" not in system(pack(**numbers))
+    continuous = system(pack(**numbers))
+    assert [number for number in numbers.values() if not re.search(rf"\b{number}\b", continuous)] == [91]
+    assert [number for number in (61, 66, 71, 91) if re.search(rf"\b{number}\b", text)] == [66, 91]  # One mean fee.
     assert system(pack(market__credit__short_sales=True)) != system(pack())
 
 

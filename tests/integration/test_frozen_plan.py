@@ -1,0 +1,123 @@
+"""What a planned hypothesis rests on cannot be edited after the results without its losing that status."""
+
+import sys
+
+import pytest
+
+from marketsim import extensions
+from marketsim.store.frozen_plan import FrozenPlan
+
+from support import launching
+from support.studies import effects_of, load, outcomes_of
+
+CODE = """
+from marketsim import Trader
+
+LIMIT = 20
+
+
+def large(frames, config, at_least=5):
+    return float(_count(frames, at_least))
+
+
+def _count(frames, at_least):
+    return (frames.trades["lots"] >= at_least).sum()
+
+
+def small(frames, config):
+    return float((frames.trades["lots"] < LIMIT).sum())
+
+
+class Idle(Trader):
+    def decide(self, market):
+        return []
+"""
+DESIGN = """
+seeds: 6
+market: {ticks: 60, warmup: 20}
+outcomes:
+  large: {_target_: own.large, options: {at_least: 5}}
+  small: {_target_: own.small}
+cells:
+  control: {}
+  treated: {llm: {share: 0.25, policy: inactive}}
+  idle: {population: {types: {noise: {share: 0.4}, idle: {_target_: own.Idle, share: 0.1}}}}
+hypotheses:
+  large: {outcome: large, weights: {treated: 1, control: -1}}
+  small: {outcome: small, weights: {treated: 1, control: -1}}
+  idle: {outcome: volume, weights: {idle: 1, control: -1}}
+  twin: {outcome: twin_excess_return, weights: {treated: 1}}
+"""
+
+
+def loaded(folder, code=CODE, design=DESIGN):
+    """As a new process would."""
+    sys.modules.pop("own", None)
+    extensions.definition_digest.cache_clear()
+    extensions._module_sources.cache_clear()
+    launching.write(folder, "conf/design/own.py", code)
+    return load(design)
+
+
+def unplanned(config, plan):
+    effects = effects_of(outcomes_of(**dict.fromkeys(config.cells, range(6))), config, plan)
+    return effects.query("status == 'unplanned'")["hypothesis"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "demoted", "deviation"),
+    [
+        ("at_least: 5", "at_least: 9", ["large"], "outcome large changed: options.at_least from 5 to 9"),
+        ("own.large, options: {at_least: 5}", "own.small", ["large"], "_target_ from"),
+        (">= at_least", "> at_least", ["large"], "outcome large changed: the digest of its code"),
+        ("LIMIT = 20", "LIMIT = 2", ["small"], "outcome small changed"),
+        ("return []", "return [] * 2", ["idle"], "The code of own.Idle changed"),
+        ("LIMIT = 20", "LIMIT = 20\nprint()", ["large", "small", "idle"], "own.Idle"),
+        ("inactive}}", "inactive}, versus: idle}", ["twin"], "The control of the cell treated changed"),
+        ("control: {}", "control: {market: {warmup: 21}}", ["large", "small", "idle", "twin"], "market.warmup"),
+    ],
+)
+def test_an_edit_is_a_deviation_and_only_the_hypotheses_on_it_fall(tmp_path, old, new, demoted, deviation):
+    plan = FrozenPlan.of(loaded(tmp_path))
+    edited = loaded(tmp_path, CODE.replace(old, new), DESIGN.replace(old, new))
+    noted = plan.noting(edited)
+    assert deviation in " ".join(one.change for one in noted.deviations)
+    assert unplanned(edited, noted) == demoted
+    assert FrozenPlan.of(edited).hash != plan.hash == noted.hash
+
+
+def test_comments_docstrings_and_other_functions_are_no_deviation(tmp_path):
+    plan = FrozenPlan.of(loaded(tmp_path))
+    code = CODE.replace("at_least=5):", 'at_least=5):  # A remark.\n    """Counts."""') + "\ndef another():\n    pass\n"
+    edited = loaded(tmp_path, code)
+    assert (plan.noting(edited).deviations, unplanned(edited, plan)) == ([], [])
+
+
+def test_a_built_in_outcome_is_frozen_too(tmp_path):
+    config = loaded(tmp_path)
+    plan = FrozenPlan.of(config)
+    redefined = config.model_copy(update={"definitions": config.definitions | {"volume": "another"}})
+    assert unplanned(redefined, plan) == ["idle"]
+    assert config.definitions["volume"] == config.definitions["depth5_lots"] != config.definitions["crashes"]
+
+
+@pytest.mark.slow
+def test_a_pilot_stays_a_pilot_and_an_outcome_edited_after_the_results_confirms_nothing(tmp_path):
+    def launch(*overrides):
+        output = launching.marketsim(tmp_path, "run", "+design=mine", "--config-dir", "conf", *overrides)
+        effects = launching.study(tmp_path, "mine").effects
+        report = (tmp_path / "results/runs/mine/report.html").read_text()
+        statuses = [effects.loc[effects["hypothesis"] == name, "status"].tolist() for name in ("large", "small")]
+        return " ".join(output.split()), report, statuses
+
+    loaded(tmp_path)
+    output, report, statuses = launch("first_seed=1001", "seeds=2")
+    assert statuses == [["interim", "pilot"]] * 2
+    assert ("as a pilot" in output, "Pilot hypotheses" in report, "replication" in output) == (True, True, False)
+    assert launch("seeds=7")[2] == [["confirmatory", "pilot", "replication"]] * 2
+
+    loaded(tmp_path, design=DESIGN.replace("at_least: 5", "at_least: 9"))
+    output, report, statuses = launch()
+    assert statuses == [["unplanned"], ["confirmatory", "pilot", "replication"]]
+    assert all("options.at_least from 5 to 9" in text for text in (output, report))
+    assert "all 27 runs match" in launching.marketsim(tmp_path, "verify", "mine")
