@@ -1,6 +1,7 @@
 """Digests of what code does: they ignore comments, docstrings and layout, and are the same in every Python version."""
 
 import ast
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -20,10 +21,11 @@ def logic_digest(files: Iterable[Path], *, entry: tuple[Path, str] | None = None
 
 def _reached(statements: list[ast.stmt], name: str) -> list[ast.stmt]:
     """A statement that does more than define a name may change anything, and always counts."""
+    statements = [one for statement in statements for one in _single_imports(statement)]
     names: set[str | None] = {name, None}
     while True:
         kept = [statement for statement in statements if _defined_name(statement) in names]
-        used = {node.id for statement in kept for node in ast.walk(statement) if isinstance(node, ast.Name)}
+        used = {name for statement in kept for node in ast.walk(statement) for name in _names_in(node)}
         if used & _LOOKING_UP_BY_NAME:
             return statements
         if used <= names:
@@ -31,8 +33,25 @@ def _reached(statements: list[ast.stmt], name: str) -> list[ast.stmt]:
         names |= used
 
 
+def _single_imports(statement: ast.stmt) -> list[ast.stmt]:
+    if isinstance(statement, ast.Import):
+        return [ast.Import([alias]) for alias in statement.names]
+    if isinstance(statement, ast.ImportFrom):
+        return [ast.ImportFrom(statement.module, [alias], statement.level) for alias in statement.names]
+    return [statement]
+
+
+def _names_in(node: ast.AST) -> list[str]:
+    """The queries of pandas name variables inside a string, as `@name`."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        return re.findall(r"@(\w+)", node.value)
+    return [node.id] if isinstance(node, ast.Name) else []
+
+
 def _defined_name(statement: ast.stmt) -> str | None:
     match statement:
+        case ast.Import(names=[alias]) | ast.ImportFrom(names=[alias]) if alias.name != "*":
+            return alias.asname or alias.name.partition(".")[0]
         case ast.FunctionDef(name=name, decorator_list=[]) | ast.ClassDef(name=name, decorator_list=[]):
             return name
         case (
@@ -45,6 +64,8 @@ def _defined_name(statement: ast.stmt) -> str | None:
 
 def _plain(node: object) -> object:
     """Empty fields are dropped, because each version of Python adds some."""
+    if isinstance(node, ast.ImportFrom) and str(node.module).startswith("marketsim"):
+        return _plain(node.names)  # Where marketsim keeps a name is no part of a definition.
     if isinstance(node, list):
         return [_plain(one) for one in node if not (isinstance(one, ast.Expr) and isinstance(one.value, ast.Constant))]
     if isinstance(node, ast.AST):

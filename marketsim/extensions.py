@@ -1,12 +1,12 @@
 """The classes and functions that a design names by `_target_`, and the files that they live in."""
 
+import ast
 import functools
 import inspect
-import modulefinder
 import pkgutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,14 @@ from marketsim.code_digests import logic_digest
 from marketsim.errors import InputError
 from marketsim.hashing import source_digest
 
+_users_folders: dict[str, None] = {}  # Those entries of sys.path in which a user's file may find its helpers.
+
 
 def make_importable(folders: Iterable[str]) -> None:
-    sys.path.extend(folder for folder in folders if folder not in sys.path)
+    for folder in folders:
+        _users_folders[folder] = None
+        if folder not in sys.path:
+            sys.path.append(folder)
 
 
 def resolve(target: str) -> Any:
@@ -42,7 +47,7 @@ def function(target: str, arguments: int, options: Mapping[str, Any]) -> Callabl
 
 
 def sources(target: str) -> dict[str, Path]:
-    """The user's files behind a target, by their importable path: its own, and what that imports from beside it."""
+    """The user's files behind a target, by their importable path: its own, and the helpers that it imports."""
     found = resolve(target)
     modules = {_split(target)[0], *(getattr(part, "__module__", "") for part in getattr(found, "__mro__", [found]))}
     return {path: file for module in sorted(modules) for path, file in _module_sources(module).items()}
@@ -92,9 +97,29 @@ def _module_sources(name: str) -> dict[str, Path]:
         return {}
     file = Path(location)
     root = file.parents[name.count(".") + (file.name == "__init__.py")]
-    files = {file}
-    if root.name != "site-packages":
-        finder = modulefinder.ModuleFinder(path=[str(root)], excludes=["marketsim"])
-        finder.import_hook(name)
-        files |= {Path(path) for module in finder.modules.values() if (path := getattr(module, "__file__", None))}
-    return {file.relative_to(root).as_posix(): file for file in files if file.suffix == ".py"}
+    files = {file.relative_to(root).as_posix(): file} if file.suffix == ".py" else {}
+    folders = [root, *(Path(folder) for folder in sys.path if folder in _users_folders)]
+    unread = list(files) if root.name != "site-packages" else []
+    while unread:
+        importer = unread.pop()
+        for path in _imported_paths(files[importer], importer):
+            found = next((folder / path for folder in folders if (folder / path).is_file()), None)
+            if found and path not in files and not path.startswith("marketsim/"):
+                files[path] = found
+                unread.append(path)
+    return files
+
+
+def _imported_paths(file: Path, path: str) -> Iterator[str]:
+    """Where the modules that a file imports, and its own packages, would lie below a folder of sys.path."""
+    package = path.split("/")[:-1]
+    modules = [package]
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            modules += [alias.name.split(".") for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            parent = package[: len(package) + 1 - node.level] if node.level else []
+            modules += [[*parent, *filter(None, (node.module or "").split(".")), alias.name] for alias in node.names]
+    for parts in modules:
+        for length in range(1, len(parts) + 1):
+            yield from (f"{'/'.join(parts[:length])}{ending}" for ending in ("/__init__.py", ".py"))

@@ -1,4 +1,5 @@
-# A calm market. docs/model.md gives the rules that these parameters belong to.
+# A calm market. docs/model.md gives the rules that these parameters belong to, and the few that are not
+# listed here: max_stretch, reversion and urgency_bp, which a class of your own in a type's place need not have.
 market:
   ticks: 600
   warmup: 100                     # ticks
@@ -61,7 +62,6 @@ population:
       window_ticks: 10
       threshold_bp: 20
       order_lots: 8
-      max_stretch: 1              # multiples of its endowment by which it may stray from it
     contrarian:
       _target_: marketsim.traders.Contrarian
       share: 0.10
@@ -70,7 +70,6 @@ population:
       threshold_bp: 20
       order_lots: 8
       ttl_ticks: 5
-      max_stretch: 1
     noise:
       _target_: marketsim.traders.Noise
       share: 0.50
@@ -80,8 +79,6 @@ population:
       lots_log_sd: 0.8
       distance_bp: 40             # mean distance of a limit order behind the midpoint
       ttl_ticks: 30
-      reversion: 0.25             # how strongly it leans back to its endowment
-      urgency_bp: 200             # mean of the fees that it would pay for a market order
     market_maker:
       _target_: marketsim.traders.MarketMaker
       share: 0.05
@@ -103,4 +100,3 @@ population:
       window_ticks: 20
       threshold_bp: 20
       order_lots: 15
-      max_stretch: 3              # beyond 1 it has to borrow

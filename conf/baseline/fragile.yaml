@@ -39,4 +39,3 @@ population:
       opening_loan: 0.9           # of their credit, times their style
       window_ticks: 200
       order_lots: 5
-      max_stretch: 1

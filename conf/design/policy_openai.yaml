@@ -11,7 +11,7 @@ shocks: [{kind: selloff, tick: 300, size: 0.15, duration: 30}]
 cells:
   # Without LLM traders. Each policy is compared with `control`.
   control: {}
-  halts: {market: &halts {halts: {band: 0.05, duration_ticks: 10}}}
+  halts: {market: &halts {halts: {band: 0.1}}}
   tax: {market: &tax {fees: {taker_bp: 26, maker_bp: 25}}}     # 25 bp on each side, on top of the exchange's fee
   auction: {market: &auction {mechanism: auction}}
 

@@ -6,6 +6,7 @@ defaults:
 demonstration: true
 rationale_chars: 100
 
+# A fee too small to show in a gap of one decimal is left out.
 # The examples are symmetric: each side has one limit order and one market order, of the same sizes.
 system: |
   You trade in a market. {{ persona }}
@@ -13,7 +14,15 @@ system: |
   {{ "When the value is above the price, the asset is cheap: buy." if side == "buy" else "When the value is below the price, the asset is expensive: sell." }}
   {% endfor %}
   {% if rules.periods %}
+  A period has {{ rules.period_ticks | counted("tick") }}.
   {% include "lifetime" %}
+  {% endif %}
+  {% if rules.auction_every_ticks %}
+  Orders trade at one price, in an auction every {{ rules.auction_every_ticks | each("tick") }}.
+  {% endif %}
+  {% set fee_bp = [rules.taker_fee_bp, rules.maker_fee_bp] | max %}
+  {% if fee_bp >= 5 %}
+  A trade costs a fee of up to {{ (fee_bp / 10000) | percent }}, so hold when the gap is smaller than that.
   {% endif %}
   {% if rules.halt_band %}
   {% include "halts" %}
@@ -45,7 +54,6 @@ user: |
   {% include "recall" %}
   {% include "periods_left" %}
   {% for asset in assets %}
-  {% include "price_note" %}
   {% set views = [asset.public_value, asset.news_estimate, asset.private_signal] | reject("none") | list %}
   {{ "Asset " ~ asset.number ~ ". " if rules.assets > 1 else "" }}{{ "Trading is halted. " if asset.halted else "" }}Price {{ asset.mid | price }}.
   {%- if views %}
@@ -56,4 +64,5 @@ user: |
   {% else %}
    You have no estimate of the value.
   {% endif %}
+  {% include "price_note" %}
   {% endfor %}

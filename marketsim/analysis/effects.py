@@ -33,6 +33,7 @@ class _Claim:
     outcome: str
     contrast: Contrast
     margin: float | None = None
+    edited: bool = False  # A planned hypothesis that no longer rests on what was planned.
 
 
 def effects_table(outcomes: pd.DataFrame, config: Config, plan: FrozenPlan) -> pd.DataFrame:
@@ -89,11 +90,11 @@ def _hypotheses(hypotheses: Mapping[str, Hypothesis], status: str, table: SeedTa
 
 
 def _as_planned(claim: _Claim, departures: list[str]) -> _Claim:
-    """After an edit it is another hypothesis, and editing until p falls must not confirm it. Holm still counts it."""
+    """Editing until p falls must confirm neither this hypothesis nor, through Holm's steps, another."""
     if not departures:
         return claim
     contrast = replace(claim.contrast, flags=[*claim.contrast.flags, *departures])
-    return replace(claim, status="unplanned", contrast=contrast)
+    return replace(claim, status="unplanned", contrast=contrast, edited=True)
 
 
 def _sides(weights: Mapping[str, float]) -> tuple[str, str | None]:
@@ -146,7 +147,7 @@ def _tested(claims: list[_Claim], alpha: float, method: str) -> list[dict[str, o
         differences = np.column_stack([claims[index].contrast.differences for index in indices])
         bounds = statistics.sign_flip_bounds(differences, alpha)
         found[indices] = np.column_stack([statistics.sign_flip_p(differences), *bounds])
-    adjusted = statistics.adjusted(found[:, 0], method)
+    adjusted = statistics.adjusted(np.where([claim.edited for claim in claims], np.nan, found[:, 0]), method)
     return [
         {**_row(claim, alpha), "p": p, "ci_low": low, "ci_high": high, "p_adjusted": p_adjusted}
         | {"rejected": claim.status == "confirmatory" and bool(p_adjusted <= alpha)}

@@ -182,7 +182,7 @@ class Market(Section):
     @property
     def report_lag_ticks(self) -> int:
         """The age of the hidden state that the public value rests on."""
-        return self.period_ticks // 2
+        return max(self.period_ticks // 2, 1)
 
     @property
     def periods(self) -> int:

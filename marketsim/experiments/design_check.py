@@ -8,7 +8,8 @@ import pandas as pd
 from marketsim.analysis import power
 from marketsim.analysis.contrasts import SeedTable
 from marketsim.analysis.statistics import MIN_PAIRS, smallest_p
-from marketsim.config.providers import provider_names
+from marketsim.config.providers import MockProvider, provider_names
+from marketsim.config.run import RunConfig
 from marketsim.config.study import Config, Hypothesis
 from marketsim.config.trees import leaves
 from marketsim.errors import InputError, nearest
@@ -140,12 +141,17 @@ def _stand_in_outcomes(config: Config, workspace: Workspace) -> pd.DataFrame:
     names |= {versus for name in names if (versus := config.cells[name].versus) and _needs_twins(config)}
     cells = {name: config.cells[name].config for name in sorted(names)}
     work = sum(run.population.size * run.market.ticks * run.market.assets for run in cells.values())
+    against_rule = {
+        name
+        for one in config.hypotheses.values()
+        if any(cells[name].llm.policy == "value_rule" for name in one.weights)
+        for name in one.weights
+    }
     rows = []
     for seed in STAND_IN_SEEDS if work * len(STAND_IN_SEEDS) <= _MAX_STAND_IN_WORK else ():
         agents, outcomes = {}, {}
         for name, run in cells.items():
-            rule = run.llm.model_copy(update={"policy": "value_rule"})
-            stand_in = run.model_copy(update={"llm": rule}) if run.calls_model else run
+            stand_in = _stand_in(run, as_mock=name in against_rule)
             frames = frames_of(run_here(stand_in, seed, config.gateway, workspace))
             agents[name], outcomes[name] = frames.agents, run_outcomes(frames, stand_in)
         for name in cells:
@@ -153,6 +159,16 @@ def _stand_in_outcomes(config: Config, workspace: Workspace) -> pd.DataFrame:
             twin = None if control is None else twin_excess_return(agents[name], control)
             rows.append({"cell": name, "seed": seed, **outcomes[name], TWIN: twin})
     return pd.DataFrame(rows, columns=None if rows else ["cell", "seed"])
+
+
+def _stand_in(run: RunConfig, *, as_mock: bool) -> RunConfig:
+    """Set against itself, the value rule has no spread. The mock follows it with draws of its own."""
+    if not run.calls_model:
+        return run
+    if not as_mock:
+        return run.model_copy(update={"llm": run.llm.model_copy(update={"policy": "value_rule"})})
+    mock = MockProvider(name="mock", malformed_share=0, herd_bias=0)
+    return run.model_copy(update={"provider": mock, "llm": run.llm.model_copy(update={"cohorts": {}, "hide": ()})})
 
 
 def _needs_twins(config: Config) -> bool:

@@ -22,4 +22,5 @@ def built_in_definition(outcome: str) -> str:
 
 @functools.cache
 def _digest_of(*files: str) -> str:
-    return logic_digest(Path(__file__).with_name(name) for name in (*files, *_SHARED_FILES))
+    paths = [Path(__file__).with_name(name) for name in (*files, *_SHARED_FILES)]
+    return logic_digest(paths, entry=(Path(__file__).with_name("run.py"), "run_outcomes"))

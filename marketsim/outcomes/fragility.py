@@ -46,19 +46,20 @@ def drawdowns(prices: Floats) -> Floats:
 
 
 def _overpricing(series: AssetSeries) -> Floats:
-    """How far the price is above value, leaving out bad news that it has yet to follow.
+    """How far the price is above value, less the lag behind bad news that it has yet to follow.
 
-    The benchmark is the value. When that falls below the price, the benchmark comes down only to prices that
-    have not been exceeded for BUBBLE_TICKS, so that a rebound on the way down is no bubble either.
+    The lag grows when a fall of the value widens the gap, and shrinks with the gap. It is measured on the highest price
+    of the last BUBBLE_TICKS, so that a rebound on the way down is no bubble either.
     """
     first, schedule = series.first_price_tick, scheduled_value(series.market) if series.market else 1.0
     prices, values = series.net_prices[first:], (series.ticks["value"] / schedule)[first:]
-    benchmarks = itertools.accumulate(
-        zip(_recent_highs(prices, BUBBLE_TICKS).tolist(), values.tolist(), strict=True),
-        lambda benchmark, now: max(min(benchmark, now[0]), now[1]),
+    gaps, bad_news = np.log(_recent_highs(prices, BUBBLE_TICKS) / values), np.maximum(-np.diff(np.log(values)), 0)
+    lags = itertools.accumulate(
+        zip(np.minimum(np.diff(gaps), bad_news).tolist(), gaps[1:].tolist(), strict=True),
+        lambda lag, now: max(min(lag + now[0], now[1]), 0.0),
         initial=0.0,
     )
-    overpricing: Floats = prices / np.fromiter(benchmarks, np.float64)[1:] - 1
+    overpricing: Floats = np.minimum(prices / values, np.exp(gaps - np.fromiter(lags, np.float64))) - 1
     return overpricing[series.start - first :]
 
 
@@ -73,7 +74,7 @@ def _bubbles(overpricing: Floats) -> Outcomes:
 
 def _recent_falls(prices: Floats) -> Floats:
     """From the highest price of the last CRASH_TICKS. A swept book moves the midpoint for one tick; that is no fall."""
-    lasting: Floats = np.median(sliding_window_view(np.pad(prices, 1, "edge"), 3), axis=1)
+    lasting: Floats = np.median(sliding_window_view(np.pad(prices, 1, "reflect"), 3), axis=1)
     return 1 - lasting / _recent_highs(lasting, CRASH_TICKS + 1)
 
 

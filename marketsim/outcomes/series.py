@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from marketsim.config.market import Market
-from marketsim.outcomes.schedule import net_of_schedule
+from marketsim.outcomes.schedule import net_of_schedule, without_scheduled_falls
 
 Outcomes = dict[str, float | None]
 """None where an outcome is undefined."""
@@ -77,9 +77,10 @@ class AssetSeries:
     @cached_property
     def returns(self) -> Floats:
         """One for each tick. A lifetime's dividends are a lottery, which is no movement of the price."""
-        start, lifetime = self.first_return_tick, self.market and self.market.value.lifetime
-        prices, dividends = (self.net_prices, 0) if lifetime else (self.prices, self.ticks["dividend"][start:])
-        returns: Floats = np.log((prices[start:] + dividends) / prices[start - 1 : -1])
+        start = self.first_return_tick
+        if self.market and self.market.value.lifetime:
+            return np.diff(np.log(without_scheduled_falls(self.prices, self.market)))[start - 1 :]
+        returns: Floats = np.log((self.prices[start:] + self.ticks["dividend"][start:]) / self.prices[start - 1 : -1])
         return returns
 
     @property

@@ -37,6 +37,8 @@ def _attributes(cls: type) -> dict[str, bytes | str]:
 
 
 def _content(value: object) -> bytes | str:
+    if isinstance(value, type) and "." in value.__qualname__:  # A nested class would be pickled by its name alone.
+        return repr({name: _content(one) for name, one in vars(value).items() if not isinstance(one, type)})
     try:
         return pickle.dumps(value)
     except Exception:  # What cannot be pickled raises errors of many kinds.

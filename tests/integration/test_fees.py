@@ -15,7 +15,12 @@ def means(taker_bp, maker_bp, *overrides):
 
 @pytest.mark.parametrize("fee_bp", [50, 500])
 def test_makers_quote_wide_enough_to_cover_the_fee_and_lose_little(fee_bp):
-    _, taxed = means(fee_bp, fee_bp)
+    runs, taxed = means(fee_bp, fee_bp, "output.events=true")
+    makers = runs[0].agents.query("policy == 'market_maker'")["slot"]
+    quotes = runs[0].events.query("kind == 'submit' and side != 0 and slot in @makers")
+    prices = quotes.pivot(index=["tick", "slot"], columns="side", values="price").dropna()
+    assert len(makers) == 5
+    assert (prices[-1] * (1 - fee_bp / 1e4) > prices[1] * (1 + fee_bp / 1e4)).all()
     assert taxed["quoted_spread_bp"] > 1.5 * fee_bp
     assert taxed["excess_return_market_maker"] > -0.01
 

@@ -25,7 +25,7 @@ def _count(frames, at_least):
 
 
 def small(frames, config):
-    return float((frames.trades["lots"] < LIMIT).sum())
+    return float(len(frames.trades.query("lots < @LIMIT")))
 
 
 class Idle(Trader):
@@ -89,8 +89,34 @@ def test_an_edit_is_a_deviation_and_only_the_hypotheses_on_it_fall(tmp_path, old
 def test_comments_docstrings_and_other_functions_are_no_deviation(tmp_path):
     plan = FrozenPlan.of(loaded(tmp_path))
     code = CODE.replace("at_least=5):", 'at_least=5):  # A remark.\n    """Counts."""') + "\ndef another():\n    pass\n"
-    edited = loaded(tmp_path, code)
+    edited = loaded(tmp_path, "import math\n" + code.replace("import Trader", "import BUY, Trader"))
     assert (plan.noting(edited).deviations, unplanned(edited, plan)) == ([], [])
+
+
+@pytest.mark.parametrize("helper", ["conf/design/helper.py", "helper.py", "conf/design/helpers/numbers.py"])
+def test_a_helper_is_frozen_and_saved_wherever_it_is_imported_from(tmp_path, helper):
+    module = helper.removeprefix("conf/design/").removesuffix(".py")
+    code = CODE.replace("LIMIT = 20", f"from {module.replace('/', '.')} import LIMIT")
+    launching.write(tmp_path, helper, "LIMIT = 20")
+    config = loaded(tmp_path, code)
+    assert config.inputs[f"code/{module}.py"] == "LIMIT = 20"
+    launching.write(tmp_path, helper, "LIMIT = 2")
+    assert "small" in unplanned(loaded(tmp_path, code), FrozenPlan.of(config))
+    sys.modules.pop("helpers", None)  # A package without a file is not forgotten between tests.
+
+
+def test_editing_one_hypothesis_cannot_lower_the_adjusted_p_of_another(tmp_path):
+    two = DESIGN.partition("  idle: {outcome")[0].replace("seeds: 6", "seeds: 8")
+    plan, edited = FrozenPlan.of(loaded(tmp_path, design=two)), loaded(tmp_path, design=two.replace(": 5", ": 9"))
+    table = outcomes_of("small", control=[0] * 8, treated=[3, 4, 5, 6, 7, 8, -1, -1.5])
+    table["large"] = (table["cell"] == "treated").astype(float)
+    small = effects_of(table, edited, plan).set_index("hypothesis").loc["small"]
+    assert (small["status"], small["p"], small["p_adjusted"], small["rejected"]) == (
+        "confirmatory",
+        1 / 32,
+        1 / 16,
+        False,
+    )
 
 
 def test_a_built_in_outcome_is_frozen_too(tmp_path):

@@ -47,6 +47,7 @@ def test_rejected_orders_are_flagged_with_the_reason(tmp_path, order, reason):
         ("seen = []", "self.seen.append(market.mid)"),
         ("seen = 0", "Mine.seen += 1"),
         ("seen = random.Random(1)", "self.seen.random()"),
+        ("class seen: count = 0", "self.seen.count += 1"),
         ("pass", "type(self).seen = True"),
     ],
 )
@@ -75,3 +76,11 @@ def test_the_summary_and_the_report_name_rejected_orders_and_a_lost_value(tmp_pa
         assert "orders of mine, mostly as bad_price" in text
         assert "lost its value for good in 1 of the runs" in text
         assert "default seed 101" in text
+
+
+def test_a_class_with_a_shipped_types_released_parameters_can_take_its_place(tmp_path):
+    own_trader(tmp_path, "window_ticks: int = 1; threshold_bp: float = 1; order_lots: int = 1", "pass")
+    for baseline in ("default", "fragile"):
+        swapped = [f"population.types.{name}._target_=own.Mine" for name in ("trend", "leveraged")]
+        config = marketsim.load_config(f"baseline={baseline}", *swapped, config_dir="conf")
+        assert config.cells["default"].config.population.types["trend"].parameters["window_ticks"] == 10

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 import marketsim
 from marketsim.analysis.dictionary import meaning
 from marketsim.config.shocks import Shock
+from marketsim.economy.news import economy
 from marketsim.outcomes import outcome_names
 from marketsim.outcomes.decisions import decision_outcomes, herding
 from marketsim.outcomes.efficiency import efficiency_outcomes
@@ -103,8 +104,15 @@ def test_a_rise_after_the_price_has_followed_bad_news_is_a_bubble():
     assert episodes(series([100] * 40 + [80] * 40 + [90] * 40, [100] * 30 + [80] * 90)) == (1, 1, 0.2)
 
 
+@pytest.mark.parametrize("premium", [1.06, 1.1])
+def test_a_lasting_premium_is_one_bubble_however_the_value_wanders(premium):
+    for seed in range(30):
+        value = np.array(economy(config_with("market.interest_per_tick=0").market, [], seed, 0).value)
+        assert fragility_outcomes(series(premium * value, value))["bubbles"] == 1, seed
+
+
 def test_a_midpoint_that_flickers_for_one_tick_is_no_crash():
-    assert episodes(series([100] * 30 + [85] + [100] * 30)) == (0, 0, 0.15)
+    assert episodes(series([100] * 30 + [85] + [100] * 30 + [85])) == (0, 0, 0.15)
 
 
 @given(st.lists(st.tuples(st.floats(-0.12, 0.12), st.integers(1, 25)), min_size=2, max_size=30))
@@ -125,6 +133,7 @@ def test_a_price_that_follows_the_dividend_schedule_neither_falls_nor_moves(lag)
 
 def test_a_laboratory_price_that_stays_up_is_a_bubble_and_crashes_when_it_gives_way():
     assert episodes(ssw([360] * 300)) == (1, 0, 0)
+    assert not ssw([360] * 300).returns.any()
     assert episodes(ssw([360] * 290 + [24] * 10)) == (1, 1, 1 - 48 / 360)
     assert episodes(ssw(SSW_VALUE * np.where(np.arange(300) // 10 == 15, 0.8, 1))) == (0, 1, 0.2)
 

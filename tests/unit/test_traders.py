@@ -110,7 +110,8 @@ def test_the_classes_defaults_are_those_of_the_default_baseline():
     assert len(types) == 6
     for name, written in types.items():
         defaults = dict(parameter_schema(trader_class(written["_target_"]))())
-        assert {key: written.get(key) for key in defaults} == defaults, name
+        assert defaults.keys() - written.keys() <= {"max_stretch", "reversion", "urgency_bp"}
+        assert {key: written.get(key, default) for key, default in defaults.items()} == defaults, name
 
 
 def test_the_manual_lists_every_field_of_an_observation():

@@ -155,6 +155,11 @@ def test_the_small_packs_examples_are_symmetric_answers_with_the_schemas_fields(
     assert buys == sells == [("limit", 5), ("market", 10)]
 
 
+def test_the_small_pack_tells_of_an_auction_and_of_a_fee_that_matters(configured):
+    text = system(configured("prompt=small_model", market__mechanism="auction", market__fees__taker_bp=500))
+    assert ("auction every 5 ticks" in text, "fee of up to 5%" in text) == (True, True)
+
+
 def test_the_small_pack_shows_the_mean_of_the_views_that_are_not_hidden(configured):
     def shown(**views):
         return user(configured("prompt=small_model"), assets=(replace(VIEW, **views),))
