@@ -87,7 +87,7 @@ population:
       endowment_lots: 400
       quote_lots: 20
       base_half_spread_bp: 1
-      volatility_multiple: 1.5
+      volatility_multiple: 1.35
       max_widening_bp: 100
       volatility_weight: 0.15     # of the latest return, in an exponential average
       skew_bp_per_lot: 0.2

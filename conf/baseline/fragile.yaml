@@ -30,6 +30,7 @@ population:
       endowment_lots: 1000
       quote_lots: 40
       skew_bp_per_lot: 0.3
+      volatility_multiple: 1.5
     # They open with large positions on margin and trade little, so it is the bank that sells when the price falls.
     leveraged:
       share: 0.20

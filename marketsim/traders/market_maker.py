@@ -12,7 +12,7 @@ class MarketMaker(Trader):
 
     quote_lots: PositiveCount = 20
     base_half_spread_bp: BasisPoints = 1.0
-    volatility_multiple: NonNegative = 1.5
+    volatility_multiple: NonNegative = 1.35
     max_widening_bp: BasisPoints = 100.0
     volatility_weight: Fraction = 0.15
     skew_bp_per_lot: NonNegative = 0.2

@@ -67,7 +67,7 @@ def test_the_contrarian_sells_a_rise_and_buys_a_fall():
 def test_the_market_maker_leans_against_inventory_and_widens_with_volatility():
     assert orders_of(MarketMaker, seeing()) == [(LIMIT, BUY, 20, 99.99), (LIMIT, SELL, 20, 100.01)]
     assert orders_of(MarketMaker, seeing(lots=200)) == [(LIMIT, BUY, 20, 99.79), (LIMIT, SELL, 20, 99.81)]
-    assert orders_of(MarketMaker, seeing([101, 100])) == [(LIMIT, BUY, 20, 99.77), (LIMIT, SELL, 20, 100.23)]
+    assert orders_of(MarketMaker, seeing([101, 100])) == [(LIMIT, BUY, 20, 99.79), (LIMIT, SELL, 20, 100.21)]
 
 
 def test_the_noise_trader_has_no_side_and_its_limits_wait_behind_the_midpoint():
