@@ -20,7 +20,7 @@ _RULES = {
     "fundamentalist": "trades towards its estimate of value",
     "trend": "follows recent returns",
     "contrarian": "trades against departures from a moving average",
-    "noise": "picks a side at random",
+    "noise": "trades at random, leaning back to its endowment",
     "market_maker": "quotes both sides, skewed by its inventory",
     "leveraged": "follows the trend on margin",
 }

@@ -117,9 +117,7 @@ def test_the_dose_curve_is_the_table_of_effects(demo):
 
 def test_a_model_cell_is_shown_against_its_matched_control_and_a_missing_one_is_named(demo):
     parts = Page(write_report(demo)).parts
-    assert (
-        "There is no matched value_rule cell for dose_010, dose_025, dose_050" in parts["models-against-their-controls"]
-    )
+    assert "no comparison with value_rule for dose_010, dose_025, dose_050" in parts["models-against-their-controls"]
     panel = next(one for one in exhibit(demo, "controls").panels if one.title == "tracking error")
     (against_original,) = panel.series
     planned = demo.effects.query("hypothesis == 'decisions'")

@@ -27,14 +27,16 @@ def controls_section(results: Results) -> Section:
         compared = set(effects["cell"][effects["kind"] == kind])
         if lacking := [cell for cell in results.with_models if cell not in compared]:
             text.append(
-                f"There is no matched {policy} cell for {listed(lacking)}. It is free: add the same settings with "
-                f"llm.policy: {policy}."
+                f"There is no comparison with {policy} for {listed(lacking)}. Such a control is free: it is a cell "
+                f"with the same settings and llm.policy: {policy}."
             )
     shown = effects[effects["cell"].isin(cells) & effects["outcome"].isin(outcomes)]
     notes = [f"Mean paired differences, with {results.confidence} intervals. They are exploratory.", *sampled]
     panels, warning = [_panel(results, shown, outcome, cells) for outcome in outcomes], results.warning(cells)
-    figure = Figure("controls", "Each model cell less its two controls", panels, notes, warning)
-    table = Table("controls", "The same in figures", _frame(results, shown), notes, warning, mixed_units=True)
+    figure = Figure("controls", "Each model cell less its matched controls", panels, notes, warning)
+    table = Table(
+        "controls", "Effects against the matched controls", _frame(results, shown), notes, warning, mixed_units=True
+    )
     return Section(_TITLE, [figure, table], text)
 
 
