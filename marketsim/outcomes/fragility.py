@@ -33,12 +33,14 @@ def fragility_outcomes(series: AssetSeries) -> Outcomes:
         return outcomes
     # A fall counts as far as it is one both of the price itself and net of the dividend schedule.
     prices, net_prices = series.prices[series.start :], series.net_prices[series.start :]
-    return {
-        **outcomes,
-        **_bubbles(_overpricing(series)),
-        **_crashes(np.minimum(_recent_falls(prices), _recent_falls(net_prices))),
-        "max_drawdown": float(np.minimum(drawdowns(prices), drawdowns(net_prices)).max()),
-    }
+    outcomes["max_drawdown"] = float(np.minimum(drawdowns(prices), drawdowns(net_prices)).max())
+    # Most runs reach neither lowest threshold, and are spared the search for episodes.
+    outcomes |= dict.fromkeys([*BUBBLE_THRESHOLDS, *CRASH_THRESHOLDS], 0)
+    if (series.prices / series.ticks["value"]).max() > 1 + min(BUBBLE_THRESHOLDS.values()):
+        outcomes |= _bubbles(_overpricing(series))
+    if drawdowns(prices).max() >= min(CRASH_THRESHOLDS.values()) - _ROUNDING:
+        outcomes |= _crashes(np.minimum(_recent_falls(prices), _recent_falls(net_prices)))
+    return outcomes
 
 
 def drawdowns(prices: Floats) -> Floats:

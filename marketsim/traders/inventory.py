@@ -16,7 +16,7 @@ def stretch(market: Observation, endowment_lots: int) -> float:
     """
     excess = float(market.lots - endowment_lots)
     room = min(float(endowment_lots), excess + market.buying_power / market.mid)
-    return excess / max(room, float(endowment_lots) / 10.0, 1.0)
+    return excess / max(room, max(float(endowment_lots) / 10.0, 1.0))  # mypyc is quick with two arguments only.
 
 
 def holds_back(side: int, stretched: float, max_stretch: float, random: Stream) -> bool:
