@@ -33,7 +33,8 @@ OUTCOMES: dict[str, dict[str, str]] = {
     "Fragility": {
         "bubbles": (
             "Episodes with the price more than 5% above value for 10 ticks or more. What a fall of the value added to "
-            "the gap is left out until the price has followed, so a lag is no bubble. An episode lasts while the price is 3% above."
+            "the gap is left out until the price has followed, so a lag is no bubble. An episode lasts while the price "
+            "is 3% above."
         ),
         "bubbles_<n>pct": "Bubbles with the threshold at 3% or 8% above value.",
         "crashes": (
