@@ -106,5 +106,5 @@ def test_a_design_runs_with_the_mock_and_is_priced_for_a_hosted_model(design, tm
     study = launching.study(tmp_path, "dry")
     assert len(study.outcomes) == 2 * len(study.config.cells)
     assert not study.outcomes["no_trades"].any()
-    assert study.effects.dropna(subset="hypothesis")["pairs"].tolist() == [2, 2, 2]
+    assert study.effects.dropna(subset="hypothesis")["pairs"].tolist() == [2, 2, 2, 2]
     assert 0 < json.loads(launching.marketsim(tmp_path, "budget", f"+design={design}", "--json"))["usd_expected"] < 40
