@@ -121,5 +121,5 @@ def test_a_pilot_design_runs_and_its_bill_is_the_servers(tmp_path, provider):
         arguments = [f"+design=pilot_{provider}", *server.overrides(provider), "name=pilot"]
         marketsim(tmp_path, "run", *arguments, "seeds=1", "llm.decision_cap=60", **KEYS)
     pilot = study(tmp_path, "pilot")
-    assert (len(pilot.outcomes), set(pilot.outcomes["provider"].dropna())) == (8, {provider})
+    assert (len(pilot.outcomes), set(pilot.outcomes["provider"].dropna())) == (16, {provider})
     assert 0 < billed_usd(pilot) == pytest.approx(server.bill_usd, abs=1e-12)
