@@ -6,7 +6,7 @@ import math
 import numpy as np
 from scipy import special
 
-from marketsim.analysis.statistics import EXACT_PAIRS, MIN_PAIRS, pattern_count, sign_blocks, smallest_p
+from marketsim.analysis.statistics import EXACT_PAIRS, MIN_PAIRS, allowed_patterns, sign_blocks, smallest_p
 
 POWER = 0.8
 STUDIES = 3000
@@ -26,7 +26,8 @@ def upper_sd(sd: float, pairs: int) -> float:
 @functools.cache
 def detectable(pairs: int, level: float, equivalence: bool = False) -> float | None:
     """The effect that is found with POWER; for an equivalence test, the margin that is shown when there is none."""
-    if pairs < MIN_PAIRS if equivalence else smallest_p(pairs) > level:
+    too_few = pairs < MIN_PAIRS if equivalence else smallest_p(pairs) > level
+    if too_few:
         return None
     random = np.random.default_rng(0)
     if equivalence or pairs > _SIMULATED_PAIRS:
@@ -38,7 +39,7 @@ def detectable(pairs: int, level: float, equivalence: bool = False) -> float | N
     # A pattern of signs is as extreme as the data until the effect lifts the means of both its halves above 0.
     # So each simulated study has a smallest effect at which few enough patterns are left for the test to reject.
     flipped = np.concatenate(list(sign_blocks(pairs, 1))) < 0
-    allowed = math.floor(level * pattern_count(pairs) + 1e-9) - 1
+    allowed = allowed_patterns(pairs, level)
     trivial = flipped.all(axis=1) | ~flipped.any(axis=1)
     flipped, allowed = flipped[~trivial], max(allowed - int(trivial.sum()), 0)
     halves = [(half / half.sum(axis=1, keepdims=True)).T.astype(np.float32) for half in (flipped, ~flipped)]

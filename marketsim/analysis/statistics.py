@@ -42,6 +42,11 @@ def smallest_p(pairs: int) -> float:
     return 1 / pattern_count(pairs)
 
 
+def allowed_patterns(pairs: int, level: float) -> int:
+    """How many patterns besides the observed one may be as extreme as it, if the test is to reject."""
+    return math.floor(level * pattern_count(pairs) + 1e-9) - 1
+
+
 def pairs_for_interval(alpha: float) -> int:
     return max(math.ceil(math.log2(2 / alpha)), MIN_PAIRS)
 
@@ -67,7 +72,7 @@ def sign_flip_bounds(differences: Floats, alpha: float) -> tuple[Floats, Floats]
     low, high = np.full((2, contrasts), np.nan)
     if pairs < pairs_for_interval(alpha):
         return low, high
-    rank = math.floor(alpha * pattern_count(pairs) + 1e-9) - 1
+    rank = allowed_patterns(pairs, alpha)
     for start in range(0, contrasts, _CONTRASTS_AT_ONCE):
         chosen = slice(start, start + _CONTRASTS_AT_ONCE)
         blocks = [_part_means(differences[:, chosen], signs) for signs in sign_blocks(pairs, _CONTRASTS_AT_ONCE)]

@@ -71,6 +71,10 @@ class RunConfig(Section):
             *(provider.target for provider in self.providers.values() if isinstance(provider, CustomProvider)),
         ]
 
+    def all_targets(self) -> list[str]:
+        """Those of the simulation, and those of the user's outcomes."""
+        return [*self.simulating_targets(), *(outcome.target for outcome in self.outcomes.values())]
+
     @property
     def hash(self) -> str:
         return digest(self.result_settings())[:16]

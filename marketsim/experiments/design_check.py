@@ -147,11 +147,11 @@ def _stand_in_outcomes(config: Config, workspace: Workspace) -> pd.DataFrame:
         if any(cells[name].llm.policy == "value_rule" for name in one.weights)
         for name in one.weights
     }
+    stand_ins = {name: _stand_in(run, as_mock=name in against_rule) for name, run in cells.items()}
     rows = []
     for seed in STAND_IN_SEEDS if work * len(STAND_IN_SEEDS) <= _MAX_STAND_IN_WORK else ():
         agents, outcomes = {}, {}
-        for name, run in cells.items():
-            stand_in = _stand_in(run, as_mock=name in against_rule)
+        for name, stand_in in stand_ins.items():
             frames = frames_of(run_here(stand_in, seed, config.gateway, workspace))
             agents[name], outcomes[name] = frames.agents, run_outcomes(frames, stand_in)
         for name in cells:

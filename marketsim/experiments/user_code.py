@@ -33,13 +33,7 @@ def definitions(configs: list[RunConfig]) -> dict[str, str]:
 
 
 def _targets(configs: Iterable[RunConfig]) -> list[str]:
-    return sorted(
-        {
-            target
-            for config in configs
-            for target in (*config.simulating_targets(), *(outcome.target for outcome in config.outcomes.values()))
-        }
-    )
+    return sorted({target for config in configs for target in config.all_targets()})
 
 
 def saved_code(config: Config) -> dict[str, str]:

@@ -44,9 +44,7 @@ class FrozenPlan(BaseModel):
     @classmethod
     def of(cls, config: Config) -> Self:
         tested = {one.outcome for one in config.hypotheses.values()}
-        runs = [cell.config for cell in config.cells.values()]
-        targets = {target for run in runs for target in run.simulating_targets()}
-        targets |= {outcome.target for run in runs for outcome in run.outcomes.values()}
+        targets = {target for cell in config.cells.values() for target in cell.config.all_targets()}
         plan = cls(
             frozen_at=datetime.now(UTC).isoformat(timespec="seconds"),
             cells={
