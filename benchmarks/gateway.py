@@ -24,7 +24,7 @@ from marketsim.config.study import GatewaySettings
 from marketsim.gateway.access import Access
 from marketsim.gateway.call import Call
 from marketsim.gateway.gateway import Gateway
-from marketsim.llm.messages import Request
+from marketsim.llm.request import Request
 from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace
 

@@ -15,8 +15,8 @@ from marketsim.analysis.dictionary import EFFECTS, LABELS, OUTCOMES
 from marketsim.config import providers
 from marketsim.config.study import Config
 from marketsim.config.trees import ABSENT, lookup
-from marketsim.experiments.composition import Composer
-from marketsim.experiments.conf_files import ConfFiles
+from marketsim.experiments.design.composition import Composer
+from marketsim.experiments.design.conf_files import ConfFiles
 
 MARKER = "<!-- `make docs` writes the rest of this page. -->\n"
 _HEADINGS = ("Key", "Default", "Values", "Meaning")

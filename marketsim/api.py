@@ -7,13 +7,13 @@ from typing import SupportsIndex
 
 import pandas as pd
 
-from marketsim.config.messages import validated
 from marketsim.config.study import Config, Hypothesis
+from marketsim.config.validation import validated
 from marketsim.errors import InputError, nearest
-from marketsim.experiments.collector import seldom_collecting
-from marketsim.experiments.finishing import finish
-from marketsim.experiments.in_process import run_here
-from marketsim.experiments.study_flags import rejection_warning
+from marketsim.experiments.launch.finishing import finish
+from marketsim.experiments.launch.gc_tuning import seldom_collecting
+from marketsim.experiments.launch.in_process import run_here
+from marketsim.experiments.launch.study_flags import rejection_warning
 from marketsim.store.runs import Run
 from marketsim.store.studies import Study
 from marketsim.store.workspace import Workspace
@@ -21,7 +21,7 @@ from marketsim.store.workspace import Workspace
 
 def load_config(*overrides: str, config_dir: str | Path | None = None) -> Config:
     """Composes and validates a configuration from the overrides that the command line takes."""
-    from marketsim.experiments.designs import load_studies
+    from marketsim.experiments.design.loading import load_studies
 
     (config,) = load_studies(overrides, Path(config_dir) if config_dir else None)
     return config
@@ -56,7 +56,7 @@ def effect(
     With a `margin`, its p is that of the claim that the effect lies within that distance of 0. The interval
     inverts the test, and is NaN below 6 pairs.
     """
-    from marketsim.analysis.effects import single_effect
+    from marketsim.analysis.inference.effects import single_effect
 
     hypothesis = validated(Hypothesis, {"outcome": outcome, "weights": weights, "margin": margin}, lambda _: "effect")
     if not 0.001 <= alpha <= 0.5:

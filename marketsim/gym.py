@@ -12,9 +12,9 @@ from marketsim.config.market import CASH_PER_STEP
 from marketsim.config.run import RunConfig
 from marketsim.config.study import Config
 from marketsim.errors import InputError
-from marketsim.experiments.in_process import gateway_here
+from marketsim.experiments.launch.in_process import gateway_here
 from marketsim.llm.decision import HOLD, Decision
-from marketsim.llm.messages import Answer, Features, Request
+from marketsim.llm.request import Answer, Features, Request
 from marketsim.llm.rules import sized_order
 from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from marketsim.analysis.report import write_figures, write_tables
-from marketsim.analysis.tables import csv_table, latex_table
+from marketsim.analysis.report.tables import csv_table, latex_table
 from marketsim.errors import InputError
 from marketsim.store.files import write_whole
 from marketsim.store.studies import Study, study_names

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from marketsim.analysis.inference.statistics import EXACT_PAIRS, FLIPS
 from marketsim.analysis.report.results import Results
-from marketsim.analysis.statistics import EXACT_PAIRS, FLIPS
-from marketsim.analysis.tables import latex_text, number, p_value
+from marketsim.analysis.report.tables import latex_text, number, p_value
 from marketsim.store.studies import Study
 
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")

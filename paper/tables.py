@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from marketsim.analysis.tables import Table
+from marketsim.analysis.report.tables import Table
 from marketsim.errors import InputError
 from marketsim.store.studies import Study
 from marketsim.theory import theory_checks

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from marketsim.analysis.contrasts import MOCK_FLAG
-from marketsim.analysis.figures.shapes import STYLES
+from marketsim.analysis.inference.contrasts import MOCK_FLAG
+from marketsim.analysis.report.figures.shapes import STYLES
 from marketsim.config.providers import names_mock
 from marketsim.data.lobster import Pair
 from marketsim.data.lobster_reader import DEPTH_LEVELS, SILENCE_S, sample_book

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from marketsim.cli.output import console, count, print_table, usd
-from marketsim.experiments.estimate import ASSUMED_LATENCY_S, ASSUMED_OUTPUT_TOKENS, Estimate
+from marketsim.experiments.planning.cost import ASSUMED_LATENCY_S, ASSUMED_OUTPUT_TOKENS, Estimate
 
 if TYPE_CHECKING:
-    from marketsim.experiments.design_check import DesignCheck
+    from marketsim.experiments.planning.design_check import DesignCheck
 
 
 def show_budget(costs: Estimate, checks: list["DesignCheck"], notices: list[str], as_json: bool) -> None:

@@ -20,9 +20,9 @@ def stats(as_json: AsJson = False) -> None:
     from dataclasses import asdict
 
     from marketsim.cli.output import console, count, print_table, short, usd
+    from marketsim.gateway.cache_export import holdings
     from marketsim.gateway.ledger import read_possibly_billed, read_spending
     from marketsim.gateway.prices import PICO
-    from marketsim.gateway.publishing import holdings
     from marketsim.store.workspace import Workspace
 
     workspace = Workspace.find()
@@ -55,7 +55,7 @@ def export(
 ) -> None:
     """Write the stored prompts and answers as plain data."""
     from marketsim.cli.output import console, count
-    from marketsim.gateway.publishing import export_entries
+    from marketsim.gateway.cache_export import export_entries
     from marketsim.store.studies import Study
     from marketsim.store.workspace import Workspace
 
@@ -70,7 +70,7 @@ def export(
 def import_(file: File) -> None:
     """Add a published file's answers to the cache. Answers that are already stored stay as they are."""
     from marketsim.cli.output import console, count, short
-    from marketsim.gateway.publishing import conflicts, import_entries
+    from marketsim.gateway.cache_export import conflicts, import_entries
     from marketsim.store.workspace import Workspace
 
     workspace = Workspace.find()

@@ -36,7 +36,7 @@ def compare(
 ) -> None:
     """Measure the stylised facts of real prices, with the code that measures a run."""
     from marketsim.analysis.comparison import cell_facts, file_facts, save_figure, scale_warning
-    from marketsim.analysis.contrasts import MOCK_FLAG
+    from marketsim.analysis.inference.contrasts import MOCK_FLAG
     from marketsim.cli.output import console
     from marketsim.store.studies import Study
     from marketsim.store.workspace import Workspace
@@ -71,7 +71,7 @@ def compare(
 
 
 def _print_comparison(facts: "FileFacts", cells: "list[CellFacts]") -> None:
-    from marketsim.analysis.contrasts import MOCK_FLAG
+    from marketsim.analysis.inference.contrasts import MOCK_FLAG
     from marketsim.cli.output import console, count, print_table
 
     def number(value: float | None) -> str:
@@ -104,7 +104,7 @@ def lobster(
     out: Annotated[Path | None, typer.Option(help="The folder to write to; results/lobster/ if left out.")] = None,
 ) -> None:
     """Write a run's events as a LOBSTER message and book pair, one second to a tick."""
-    from marketsim.analysis.contrasts import MOCK_FLAG
+    from marketsim.analysis.inference.contrasts import MOCK_FLAG
     from marketsim.cli.output import console
     from marketsim.data.lobster_writer import write_pair
     from marketsim.store.studies import Study

@@ -49,7 +49,7 @@ def build(
     import json
     from dataclasses import asdict
 
-    from marketsim.analysis.contrasts import MOCK_FLAG
+    from marketsim.analysis.inference.contrasts import MOCK_FLAG
     from marketsim.analysis.library import build_library
     from marketsim.cli.output import console, count, print_table, short
     from marketsim.store.studies import Study

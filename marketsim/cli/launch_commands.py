@@ -17,8 +17,8 @@ def run(
     """Run a design's cells and seeds. Finished runs are skipped, so the same command resumes."""
     from marketsim.cli.launch_view import LaunchView
     from marketsim.cli.summary_view import show_summary
-    from marketsim.experiments.designs import load_studies
-    from marketsim.experiments.launch import launch
+    from marketsim.experiments.design.loading import load_studies
+    from marketsim.experiments.launch.launcher import launch
     from marketsim.store.workspace import Workspace
 
     studies = load_studies(overrides or [], config_dir, multirun)
@@ -40,11 +40,11 @@ def budget(
 ) -> None:
     """Say what `run` would do and cost, and what the design can detect. Needs no key and spends nothing."""
     from marketsim.cli.budget_view import show_budget
-    from marketsim.experiments.design_check import design_check
-    from marketsim.experiments.designs import load_studies
-    from marketsim.experiments.estimate import estimate
-    from marketsim.experiments.notices import notices
-    from marketsim.experiments.plan import make_plan
+    from marketsim.experiments.design.loading import load_studies
+    from marketsim.experiments.planning.cost import estimate
+    from marketsim.experiments.planning.design_check import design_check
+    from marketsim.experiments.planning.notices import notices
+    from marketsim.experiments.planning.workload import make_plan
     from marketsim.store.workspace import Workspace
 
     studies, workspace = load_studies(overrides or [], config_dir, multirun), Workspace.find()
@@ -58,7 +58,7 @@ def show(
     name: Annotated[str | None, typer.Argument(help="Left out, the group's files are listed.")] = None,
 ) -> None:
     """Print one of the configuration files that ship with marketsim, to read or to copy."""
-    from marketsim.experiments.conf_files import GROUPS, ConfFiles
+    from marketsim.experiments.design.conf_files import GROUPS, ConfFiles
 
     files = ConfFiles(None)
     if group not in ("design", *GROUPS):

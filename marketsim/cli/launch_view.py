@@ -9,10 +9,10 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 
 from marketsim.cli.budget_view import show_work, verdict
 from marketsim.cli.output import console, count, usd
-from marketsim.experiments.estimate import Estimate
-from marketsim.experiments.jobs import Job, total_calls
-from marketsim.experiments.notices import notices
-from marketsim.experiments.plan import Plan
+from marketsim.experiments.planning.cost import Estimate
+from marketsim.experiments.planning.jobs import Job, total_calls
+from marketsim.experiments.planning.notices import notices
+from marketsim.experiments.planning.workload import Plan
 
 LOG_EVERY_S = 30
 # About how many calls take as long as a run's own simulation, so that runs and calls can share one bar.
@@ -42,7 +42,7 @@ class LaunchView:
             console.print(notice)
         for study in plan.studies:
             if study.jobs and study.config.hypotheses:
-                from marketsim.experiments.design_check import arithmetic_check
+                from marketsim.experiments.planning.design_check import arithmetic_check
 
                 check = arithmetic_check(study.config, len(study.frozen()[0].seeds))
                 if check and not check.can_reject:

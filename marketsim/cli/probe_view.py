@@ -5,7 +5,7 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
-from marketsim.analysis.contrasts import MOCK_FLAG
+from marketsim.analysis.inference.contrasts import MOCK_FLAG
 from marketsim.cli.output import console, count, print_table, usd
 from marketsim.config.providers import RemoteProvider
 from marketsim.experiments.probe.asking import Findings, ProbeEstimate
@@ -14,7 +14,7 @@ from marketsim.experiments.probe.responses import LEVEL, Response
 from marketsim.experiments.probe.snapshots import Snapshot
 from marketsim.experiments.probe.subjects import Subject
 from marketsim.gateway.call import Call
-from marketsim.llm.messages import Request
+from marketsim.llm.request import Request
 
 
 def show_requests(subjects: list[Subject], as_json: bool) -> None:

@@ -36,7 +36,7 @@ def verify(study: StudyName) -> None:
     from rich.progress import track as with_progress
 
     from marketsim.cli.output import console, count
-    from marketsim.experiments import verification
+    from marketsim.experiments.replication import verification
     from marketsim.store.studies import Study
     from marketsim.store.workspace import Workspace
 
@@ -109,8 +109,8 @@ def track(
 ) -> None:
     """Bring the MLflow index in step with results/, also after the folder has moved."""
     from marketsim.cli.output import console, count
-    from marketsim.config.messages import validated
     from marketsim.config.study import Tracking
+    from marketsim.config.validation import validated
     from marketsim.experiments.tracking import tracker as tracking
     from marketsim.store.studies import Study, study_names
     from marketsim.store.workspace import Workspace

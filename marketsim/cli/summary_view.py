@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from marketsim.analysis.contrasts import MOCK_FLAG
+from marketsim.analysis.inference.contrasts import MOCK_FLAG
 from marketsim.cli.output import console, count, print_table, short, usd
-from marketsim.experiments.launch import Summary
-from marketsim.experiments.study_files import calibration_path
+from marketsim.experiments.launch.launcher import Summary
+from marketsim.experiments.launch.study_files import calibration_path
 from marketsim.store.studies import Study
 
 _MEANS = {

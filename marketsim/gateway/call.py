@@ -7,7 +7,7 @@ from typing import Any
 from marketsim.config.providers import HostedProvider, LocalProvider, RemoteProvider
 from marketsim.gateway.providers import ADAPTERS
 from marketsim.hashing import digest
-from marketsim.llm.messages import Request
+from marketsim.llm.request import Request
 
 
 class Call:

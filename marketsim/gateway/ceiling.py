@@ -7,7 +7,7 @@ from marketsim.errors import UnfinishedError
 from marketsim.gateway.call import Call
 from marketsim.gateway.ledger import SpendLedger
 from marketsim.gateway.prices import PICO
-from marketsim.llm.messages import Answer
+from marketsim.llm.request import Answer
 
 
 class Ceiling:

@@ -9,10 +9,10 @@ from marketsim.errors import InputError, UnfinishedError
 from marketsim.gateway.access import Access
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
-from marketsim.gateway.free import FreeProviders
+from marketsim.gateway.free_providers import FreeProviders
 from marketsim.gateway.ledger import Spending
 from marketsim.gateway.purchasing import Purchasing
-from marketsim.llm.messages import Answer, Request
+from marketsim.llm.request import Answer, Request
 from marketsim.store.workspace import Workspace
 
 REPLAY_MISS = "an answer is not in the cache, and gateway.replay_only forbids buying it"

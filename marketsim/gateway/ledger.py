@@ -15,7 +15,7 @@ from marketsim.errors import InputError
 from marketsim.gateway.call import Call
 from marketsim.gateway.prices import PICO
 from marketsim.hashing import digest
-from marketsim.llm.messages import Answer
+from marketsim.llm.request import Answer
 from marketsim.store.files import require_format
 
 FORMAT_VERSION = 1

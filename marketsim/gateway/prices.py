@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from marketsim.config.providers import HostedProvider, LocalProvider, PricedProvider, Prices, RemoteProvider
 from marketsim.errors import InputError
-from marketsim.llm.messages import Usage
+from marketsim.llm.request import Usage
 
 PICO = 10**12
 

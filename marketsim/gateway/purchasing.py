@@ -6,15 +6,15 @@ from contextlib import ExitStack, nullcontext
 from marketsim.config.providers import EmbeddedProvider, RemoteProvider, ServerProvider
 from marketsim.config.study import GatewaySettings
 from marketsim.errors import UnfinishedError
-from marketsim.gateway import traffic
+from marketsim.gateway import rate_limit
 from marketsim.gateway.access import Access
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
 from marketsim.gateway.ceiling import Ceiling
 from marketsim.gateway.ledger import Spending, SpendLedger, settings_key
-from marketsim.gateway.line import FatalError, Line
-from marketsim.gateway.probation import Probation
-from marketsim.llm.messages import Answer
+from marketsim.gateway.model_client import FatalError, Line
+from marketsim.gateway.validity import Probation
+from marketsim.llm.request import Answer
 from marketsim.store.workspace import Workspace
 
 SPEND_LOCK = ("spend", "another launch is calling a model")
@@ -33,7 +33,7 @@ class Purchasing:
         self._ceiling = Ceiling(self._ledger, settings.ceiling_usd)
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._lines: dict[tuple[str | None, ...], Line] = {}
-        self._limits: dict[tuple[str | None, ...], traffic.RateLimit] = {}
+        self._limits: dict[tuple[str | None, ...], rate_limit.RateLimit] = {}
         self._probations: dict[str, Probation] = {}
         self._tasks: set[asyncio.Task[Answer]] = set()
         self._sending: set[asyncio.Task[Answer]] = set()
@@ -102,18 +102,18 @@ class Purchasing:
             # An embedded model uses no network, so it takes no part in the limits on traffic.
             embedded = isinstance(provider, EmbeddedProvider)
             slots = nullcontext() if embedded else self._slots
-            limit = traffic.RateLimit(None, None, (), first_goes_alone=False) if embedded else self._limit(provider)
+            limit = rate_limit.RateLimit(None, None, (), first_goes_alone=False) if embedded else self._limit(provider)
             attempts = self._settings.max_attempts
             self._lines[name] = Line(provider, self._access, attempts, slots, limit, self._ceiling, self._cache)
         return self._lines[name]
 
-    def _limit(self, provider: RemoteProvider) -> traffic.RateLimit:
+    def _limit(self, provider: RemoteProvider) -> rate_limit.RateLimit:
         """A provider announces limits for each model, and one that the user sets holds for all models together."""
         limits = self._settings.requests_per_minute, self._settings.tokens_per_minute
         model = None if any(limits) else provider.model
         if (scope := (*_account(provider), model)) not in self._limits:
-            earlier = self._ledger.recent(provider.name, model, traffic.WINDOW_S)
-            self._limits[scope] = traffic.RateLimit(*limits, earlier)
+            earlier = self._ledger.recent(provider.name, model, rate_limit.WINDOW_S)
+            self._limits[scope] = rate_limit.RateLimit(*limits, earlier)
         return self._limits[scope]
 
 

@@ -12,7 +12,7 @@ from marketsim.economy.news import Headline
 from marketsim.exchange.orders import SELL
 from marketsim.llm.decision import SIDES, Side
 from marketsim.llm.feed import Post
-from marketsim.llm.messages import Features
+from marketsim.llm.request import Features
 from marketsim.llm.validation import Limits
 from marketsim.traders.observation import Observation
 

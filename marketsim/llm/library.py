@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from marketsim.config.providers import MockProvider
 from marketsim.llm.decision import HOLD
-from marketsim.llm.messages import Answer, Features, Request, free_answer
+from marketsim.llm.request import Answer, Features, Request, free_answer
 from marketsim.llm.rules import sized_order
 from marketsim.streams import Stream
 

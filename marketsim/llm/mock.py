@@ -1,7 +1,7 @@
 """A seeded stand-in for a model. What it does is no evidence about LLMs."""
 
 from marketsim.config.providers import MockProvider
-from marketsim.llm.messages import Answer, Request, free_answer
+from marketsim.llm.request import Answer, Request, free_answer
 from marketsim.llm.rules import appraisal_rule, perceived_gap, value_rule
 from marketsim.streams import Stream
 

@@ -11,8 +11,8 @@ from marketsim.economy.news import Headline
 from marketsim.errors import InputError, nearest
 from marketsim.llm.briefing import HEADLINES, AssetView, Briefing, MarketRules, Recollection
 from marketsim.llm.feed import Post, quoted
-from marketsim.llm.messages import Draw, Features, Request
 from marketsim.llm.prompts import Prompter, template
+from marketsim.llm.request import Draw, Features, Request
 from marketsim.llm.validation import Limits
 
 _VARIABLES = {"rules", "persona", *(field.name for field in fields(Briefing))}

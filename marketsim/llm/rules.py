@@ -4,7 +4,7 @@ import math
 
 from marketsim.exchange.orders import BUY, CANCEL, MARKET
 from marketsim.llm.decision import HOLD, Decision, Side
-from marketsim.llm.messages import Features
+from marketsim.llm.request import Features
 from marketsim.llm.validation import Limits
 from marketsim.streams import Stream
 from marketsim.traders.intents import Intent

@@ -9,8 +9,8 @@ from marketsim.llm import rules
 from marketsim.llm.briefing import AssetView, Briefing, Recollection, features_of, limits_of, unknown_to_model
 from marketsim.llm.decision import HOLD, Decision
 from marketsim.llm.feed import Post, quoted
-from marketsim.llm.messages import Answer, Draw, Features, Request
 from marketsim.llm.prompts import Prompter
+from marketsim.llm.request import Answer, Draw, Features, Request
 from marketsim.llm.validation import Limits, Verdict, judge
 from marketsim.streams import Stream
 from marketsim.traders.base import Trader

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from marketsim.exchange.orders import MAX_PRICE
 from marketsim.llm.decision import AnswerForm, Decision
-from marketsim.llm.reading import MalformedError
+from marketsim.messages.reading import MalformedError
 
 Cause = Literal["malformed", "refused", "truncated", "infeasible", "budget_halt"]
 CAUSES: tuple[Cause, ...] = get_args(Cause)

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from marketsim.config.providers import LibraryProvider, MockProvider
 from marketsim.config.run import RunConfig
-from marketsim.llm.messages import Features
-from marketsim.llm.reading import storable
+from marketsim.llm.request import Features
 from marketsim.llm.trader import DecisionRecord
+from marketsim.messages.reading import storable
 
 _TEXT, _WHOLE, _REAL, _FLAG = pa.large_string(), pa.int64(), pa.float64(), pa.bool_()
 _SCHEMA = pa.schema(

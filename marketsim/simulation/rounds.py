@@ -5,8 +5,8 @@ from collections.abc import Generator
 from marketsim.config.run import RunConfig
 from marketsim.hashing import digest
 from marketsim.llm.feed import Feed
-from marketsim.llm.messages import Answer, Request
 from marketsim.llm.prompts import Prompter
+from marketsim.llm.request import Answer, Request
 from marketsim.llm.trader import DecisionRecord, ReplacedTrader, Role, Turn
 from marketsim.llm.validation import Verdict
 from marketsim.simulation.floor import Floor, Seat

@@ -5,7 +5,7 @@ from marketsim.config.run import RunConfig
 from marketsim.economy.news import economy
 from marketsim.economy.value import final_payment
 from marketsim.exchange.audit import check_identities
-from marketsim.llm.messages import Answer, Request
+from marketsim.llm.request import Answer, Request
 from marketsim.simulation.floor import Floor
 from marketsim.simulation.opening import build_seats, open_exchange, period_rates_ppb
 from marketsim.simulation.replacement import replacements

@@ -1,7 +1,6 @@
 import json
 import runpy
 import shutil
-from pathlib import Path
 
 import matplotlib
 import pytest
@@ -9,8 +8,9 @@ import pytest
 import marketsim
 
 from support import launching
+from support.paths import ROOT
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 
 
 @pytest.fixture(autouse=True)

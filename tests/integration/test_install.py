@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from support.launching import COMMAND, assert_same_runs, environment, marketsim, study
+from support.paths import ROOT
 
 pytestmark = pytest.mark.slow
-ROOT = Path(__file__).parents[2]
 
 
 def run(*command, **options):

@@ -3,13 +3,12 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from support.launching import environment, marketsim, study, write
+from support.paths import ROOT
 
-ROOT = Path(__file__).parents[2]
 # A length or a setting, which is no result: 11pt, .9\textheight, a colour, an argument.
 LAYOUT = re.compile(
     r"^\\(documentclass|usepackage|definecolor|renewcommand|setlength|slidefigure).*|(?<!\\)%.*|#\d|\[\d\]",

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 import marketsim
-from marketsim.analysis.effects import effects_table
+from marketsim.analysis.inference.effects import effects_table
 from marketsim.store.frozen_plan import FrozenPlan
 
 from support.launching import write

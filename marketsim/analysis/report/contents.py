@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from marketsim.analysis.report import decisions, doses, exploratory, hypotheses, market, models, paths, plan, wealth
-from marketsim.analysis.report.controls import controls_section
-from marketsim.analysis.report.human import read_human
-from marketsim.analysis.report.laboratory import laboratory_section
 from marketsim.analysis.report.results import Results, Section
+from marketsim.analysis.report.sections import exploratory, hypotheses, plan
+from marketsim.analysis.report.sections.order_book import decisions, doses, market, models, paths, wealth
+from marketsim.analysis.report.sections.order_book.controls import controls_section
+from marketsim.analysis.report.sections.order_book.human import read_human
+from marketsim.analysis.report.sections.order_book.laboratory import laboratory_section
 from marketsim.errors import InputError
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import jinja2
 
-from marketsim.analysis.figures import Figure
-from marketsim.analysis.figures.svg import svg
 from marketsim.analysis.report.contents import sections
-from marketsim.analysis.report.plan import alerts
+from marketsim.analysis.report.figures import Figure
+from marketsim.analysis.report.figures.svg import svg
 from marketsim.analysis.report.results import Results
+from marketsim.analysis.report.sections.plan import alerts
 from marketsim.store.files import write_whole
 from marketsim.store.studies import Study
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from marketsim.analysis.figures import Figure
-from marketsim.analysis.report.measures import Measure, built_in_measure
-from marketsim.analysis.statistics import Interval, sign_flip_interval, t_interval
-from marketsim.analysis.tables import Table
+from marketsim.analysis.inference.statistics import Interval, sign_flip_interval, t_interval
+from marketsim.analysis.report.figures import Figure
+from marketsim.analysis.report.sections.order_book.measures import Measure, built_in_measure
+from marketsim.analysis.report.tables import Table
 from marketsim.config.run import RunConfig
 from marketsim.store.studies import Study
 

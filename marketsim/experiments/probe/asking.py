@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from marketsim.config.providers import MockProvider, RemoteProvider
 from marketsim.config.study import GatewaySettings
-from marketsim.experiments.estimate import Tariff
-from marketsim.experiments.in_process import gateway_here
-from marketsim.experiments.jobs import Demand, Job
+from marketsim.experiments.launch.in_process import gateway_here
+from marketsim.experiments.planning.cost import Tariff
+from marketsim.experiments.planning.jobs import Demand, Job
 from marketsim.experiments.probe.position_bias import PositionBias, position_bias
 from marketsim.experiments.probe.responses import Response, classical_responses, response, signed_size
 from marketsim.experiments.probe.snapshots import Snapshot
@@ -20,7 +20,7 @@ from marketsim.gateway.call import Call
 from marketsim.gateway.ledger import read_spending
 from marketsim.gateway.prices import PICO
 from marketsim.llm.decision import Decision
-from marketsim.llm.messages import Answer, Request
+from marketsim.llm.request import Answer, Request
 from marketsim.llm.validation import Verdict
 from marketsim.store.workspace import Workspace
 

@@ -8,9 +8,9 @@ from typing import Any
 from marketsim.config.providers import CalledProvider
 from marketsim.config.run import RunConfig
 from marketsim.llm.decision import HOLD, object_schema
-from marketsim.llm.messages import Answer, Request
-from marketsim.llm.reading import MalformedError, last_object
+from marketsim.llm.request import Answer, Request
 from marketsim.llm.validation import Verdict
+from marketsim.messages.reading import MalformedError, last_object
 from marketsim.traders.observation import Observation
 
 INSTRUCTION = (

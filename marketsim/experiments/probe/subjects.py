@@ -8,12 +8,12 @@ from marketsim.config.providers import Provider, RemoteProvider
 from marketsim.config.run import RunConfig
 from marketsim.config.study import Config
 from marketsim.errors import InputError
-from marketsim.experiments.designs import load_studies
+from marketsim.experiments.design.loading import load_studies
 from marketsim.experiments.probe.questions import Question, questions
 from marketsim.experiments.probe.snapshots import CALM, GRID, Snapshot, observations
 from marketsim.llm.decision import SIDES, Side
-from marketsim.llm.messages import Request
 from marketsim.llm.prompts import Prompter
+from marketsim.llm.request import Request
 from marketsim.llm.trader import ReplacedTrader, Role
 
 SEED = 0

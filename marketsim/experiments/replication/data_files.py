@@ -7,7 +7,7 @@ import warnings
 import pandas as pd
 
 from marketsim.analysis.dictionary import EFFECTS, meaning
-from marketsim.analysis.tables import spreadsheet_safe
+from marketsim.analysis.report.tables import spreadsheet_safe
 from marketsim.store.studies import Study
 
 _STATA_NAME_CHARS, _STATA_LABEL_CHARS = 32, 80

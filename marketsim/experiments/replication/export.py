@@ -12,13 +12,13 @@ from jinja2 import Template
 
 from marketsim.config.providers import LibraryProvider
 from marketsim.errors import InputError
-from marketsim.experiments.identity import cell_identity
+from marketsim.experiments.launch.user_code import UserCode
+from marketsim.experiments.planning.identity import cell_identity
 from marketsim.experiments.replication import FORMAT_VERSION
 from marketsim.experiments.replication.data_files import data_files
 from marketsim.experiments.replication.source import installed_versions, source_files
-from marketsim.experiments.user_code import UserCode
-from marketsim.experiments.verification import digest_difference
-from marketsim.gateway.publishing import export_entries
+from marketsim.experiments.replication.verification import digest_difference
+from marketsim.gateway.cache_export import export_entries
 from marketsim.hashing import file_sha256
 from marketsim.outcomes import outcomes_version
 from marketsim.store.files import PARTIAL, json_bytes, write_whole

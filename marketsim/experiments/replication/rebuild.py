@@ -7,11 +7,11 @@ from pathlib import Path
 
 from marketsim.config.study import Config
 from marketsim.errors import InputError
-from marketsim.experiments.launch import Observer, Summary, launch
+from marketsim.experiments.launch.launcher import Observer, Summary, launch
 from marketsim.experiments.replication import FORMAT_VERSION
-from marketsim.experiments.verification import comparable, first_difference
+from marketsim.experiments.replication.verification import comparable, first_difference
 from marketsim.extensions import make_importable
-from marketsim.gateway.publishing import import_entries
+from marketsim.gateway.cache_export import import_entries
 from marketsim.hashing import file_sha256
 from marketsim.outcomes import BOOKKEEPING_OUTCOMES
 from marketsim.store import studies

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from marketsim.experiments.plan import Saved
+from marketsim.experiments.planning.workload import Saved
 from marketsim.experiments.tracking.index import Entry, Index, Indexed
 from marketsim.experiments.tracking.local import LocalIndex, open_database
 from marketsim.experiments.tracking.server import ServerIndex

@@ -8,7 +8,7 @@ from typing import Any
 
 from marketsim.gateway.access import Access
 from marketsim.gateway.prices import STANDARD
-from marketsim.llm.messages import Answer, Request, Usage
+from marketsim.llm.request import Answer, Request, Usage
 from marketsim.llm.validation import Stop
 
 FollowLimits = Callable[[int | None, int | None], None]

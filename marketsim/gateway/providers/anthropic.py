@@ -7,7 +7,7 @@ from marketsim.config.providers import HostedProvider
 from marketsim.gateway import prices
 from marketsim.gateway.providers.adapter import AttemptError, Reply
 from marketsim.gateway.providers.sdk import SdkAdapter, with_extra_body
-from marketsim.llm.messages import Request, Usage
+from marketsim.llm.request import Request, Usage
 from marketsim.llm.validation import Stop
 
 _STOPS: dict[str, Stop] = {

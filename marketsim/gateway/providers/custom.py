@@ -14,7 +14,7 @@ from marketsim.extensions import function, resolve
 from marketsim.gateway.access import Access
 from marketsim.gateway.providers.adapter import Adapter, AttemptError, FollowLimits, Reply
 from marketsim.gateway.providers.http_errors import http_failure
-from marketsim.llm.messages import Request, Usage
+from marketsim.llm.request import Request, Usage
 
 _OFFERED = ("draw", "max_output_tokens")
 # No SDK is imported to learn its errors. They are known by their HTTP status, or else by their class's name.

@@ -10,7 +10,7 @@ from marketsim.gateway.embedded.model_thread import ModelThread
 from marketsim.gateway.embedded.prompt import Prompt, UnanswerableError
 from marketsim.gateway.providers.adapter import Adapter, AttemptError, FollowLimits, Reply
 from marketsim.hashing import digest
-from marketsim.llm.messages import Request, Usage
+from marketsim.llm.request import Request, Usage
 
 
 class EmbeddedAdapter(Adapter):

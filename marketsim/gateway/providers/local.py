@@ -14,7 +14,7 @@ from marketsim.gateway.providers.chat_replies import read_completion
 from marketsim.gateway.providers.http_errors import NEEDS_A_KEY
 from marketsim.gateway.providers.listed_numbers import with_listed_numbers
 from marketsim.gateway.providers.sdk import SCHEMA_NAME, SdkAdapter, is_loopback, with_extra_body
-from marketsim.llm.messages import Request
+from marketsim.llm.request import Request
 
 _HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
 _CAP_FIELD = re.compile("max_tokens|max_completion_tokens")

@@ -7,7 +7,7 @@ from marketsim.config.providers import HostedProvider
 from marketsim.gateway import prices
 from marketsim.gateway.providers.adapter import AttemptError, Reply
 from marketsim.gateway.providers.sdk import SCHEMA_NAME, SdkAdapter, with_extra_body
-from marketsim.llm.messages import Request, Usage
+from marketsim.llm.request import Request, Usage
 from marketsim.llm.validation import Stop
 
 _MODEL_STOPS: dict[str, Stop] = {"max_output_tokens": "truncated", "content_filter": "refused"}

@@ -14,7 +14,7 @@ from marketsim.config.providers import ServerProvider
 from marketsim.gateway.access import Access
 from marketsim.gateway.providers.adapter import Adapter, AttemptError, FollowLimits, Reply
 from marketsim.gateway.providers.http_errors import failure_despite_success, http_failure
-from marketsim.llm.messages import Request
+from marketsim.llm.request import Request
 
 SCHEMA_NAME = "decision"
 _CONNECT_TIMEOUT_S = 10

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -7,7 +6,9 @@ import pytest
 from marketsim.data.prices import read_prices
 from marketsim.errors import InputError
 
-SAMPLES = Path(__file__).parents[2] / "fixtures" / "prices"
+from support.paths import FIXTURES
+
+SAMPLES = FIXTURES / "prices"
 
 
 @pytest.fixture

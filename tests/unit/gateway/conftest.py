@@ -6,12 +6,12 @@ import pytest
 from marketsim.config.providers import HostedProvider, LocalProvider
 from marketsim.config.study import GatewaySettings
 from marketsim.errors import UnfinishedError
-from marketsim.experiments.in_process import gateway_here
-from marketsim.gateway import line
+from marketsim.experiments.launch.in_process import gateway_here
+from marketsim.gateway import model_client
 from marketsim.gateway.ledger import read_spending
 from marketsim.gateway.prices import PICO, with_prices
 from marketsim.llm.decision import AnswerForm
-from marketsim.llm.messages import Draw, Request
+from marketsim.llm.request import Draw, Request
 from marketsim.store.workspace import Workspace
 
 from support.servers import KEYS, LISTED_PRICES, LOCAL_MODEL, ModelServer
@@ -76,5 +76,5 @@ def server():
 def desk(server, tmp_path, monkeypatch):
     for name, key in KEYS.items():
         monkeypatch.setenv(name, key)
-    monkeypatch.setattr(line, "FIRST_BACKOFF_S", 0.001)
+    monkeypatch.setattr(model_client, "FIRST_BACKOFF_S", 0.001)
     return Desk(server, tmp_path)

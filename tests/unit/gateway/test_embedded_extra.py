@@ -28,6 +28,8 @@ def test_a_study_with_a_pinned_revision_is_planned_without_the_extra(monkeypatch
 
 
 def test_the_gateway_imports_none_of_the_extras_libraries():
-    program = "import sys, marketsim.experiments.launch, marketsim.experiments.designs; print(*sys.modules)"
+    program = (
+        "import sys, marketsim.experiments.launch.launcher, marketsim.experiments.design.loading; print(*sys.modules)"
+    )
     imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"torch", "transformers", "llguidance", "huggingface_hub"} & set(imported)

@@ -3,9 +3,9 @@
 import pytest
 
 import marketsim
-from marketsim.experiments.admission import Admission
-from marketsim.experiments.estimate import estimate
-from marketsim.experiments.plan import make_plan
+from marketsim.experiments.planning.admission import Admission
+from marketsim.experiments.planning.cost import estimate
+from marketsim.experiments.planning.workload import make_plan
 from marketsim.gateway.gateway import Status
 from marketsim.gateway.ledger import Measured, Spending, settings_key
 from marketsim.gateway.prices import PICO

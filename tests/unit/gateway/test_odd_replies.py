@@ -11,11 +11,11 @@ import pytest
 
 import marketsim
 from marketsim.gateway.cache import ResponseCache
+from marketsim.gateway.cache_export import export_entries, import_entries
 from marketsim.gateway.ledger import read_possibly_billed
 from marketsim.gateway.prices import PICO
 from marketsim.gateway.providers.http_errors import http_failure
-from marketsim.gateway.publishing import export_entries, import_entries
-from marketsim.llm.messages import Usage
+from marketsim.llm.request import Usage
 
 from support.servers import Act, Tokens, decision
 

@@ -7,8 +7,8 @@ import pytest
 
 import marketsim
 from marketsim.llm.decision import HOLD
-from marketsim.llm.messages import free_answer
 from marketsim.llm.prompt_checks import untold_rules
+from marketsim.llm.request import free_answer
 from marketsim.llm.rules import sized_order
 from marketsim.outcomes import run_outcomes
 from marketsim.simulation.frames import frames_of

@@ -1,5 +1,4 @@
 from dataclasses import fields
-from pathlib import Path
 
 import pytest
 
@@ -9,6 +8,7 @@ from marketsim.llm.briefing import AssetView, Briefing, MarketRules, Recollectio
 from marketsim.llm.prompt_checks import check_prompt
 
 from support.launching import write
+from support.paths import ROOT
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_version_follows_from_the_content_and_not_the_name(configured, tmp_pat
 
 
 def test_the_docs_list_every_name_that_a_template_may_use():
-    page = (Path(__file__).parents[3] / "docs/prompts.md").read_text("utf-8")
+    page = (ROOT / "docs/prompts.md").read_text("utf-8")
     listing = page.partition("### What a template may name")[2].partition("\n## ")[0]
     names = [field.name for record in (Briefing, AssetView, Recollection, MarketRules) for field in fields(record)]
     assert [name for name in names if f"`{name}`" not in listing] == []

@@ -1,0 +1,1 @@
+"""Contrasts between cells, their tests and their power."""

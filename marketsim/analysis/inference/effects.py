@@ -1,0 +1,185 @@
+"""A study's table of effects. docs/statistics.md explains the methods and the columns."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from marketsim.analysis.inference import statistics
+from marketsim.analysis.inference.contrasts import Contrast, SeedTable, main_effects
+from marketsim.analysis.inference.controls import contrast_kind, matched_controls
+from marketsim.config.study import Config, Hypothesis
+from marketsim.outcomes import BOOKKEEPING_OUTCOMES, outcome_names
+from marketsim.outcomes.wealth import TWIN
+from marketsim.store.frozen_plan import FrozenPlan, same_test
+
+_TEXT = ("hypothesis", "status", "kind", "cell", "versus", "outcome", "test", "missing_seeds", "flags")
+COLUMNS = (
+    "hypothesis", "status", "kind", "cell", "versus", "outcome", "pairs", "estimate", "ci_low", "ci_high",
+    "confidence", "p", "p_adjusted", "p_smallest", "rejected", "test", "margin", "missing_seeds", "flags",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _Claim:
+    hypothesis: str | None
+    status: str
+    kind: str | None
+    cell: str
+    versus: str | None
+    outcome: str
+    contrast: Contrast
+    margin: float | None = None
+    edited: bool = False  # A planned hypothesis that no longer rests on what was planned.
+
+
+def effects_table(outcomes: pd.DataFrame, config: Config, plan: FrozenPlan) -> pd.DataFrame:
+    """Only the planned hypotheses, on exactly the planned seeds, can be rejected: adding seeds until p falls cannot."""
+    seeds = sorted(set(outcomes["seed"].tolist()))
+    planned, everything = (SeedTable(outcomes, chosen, config.cells) for chosen in (plan.seeds, seeds))
+    complete = not any(planned.contrast(one.outcome, one.weights).missing_seeds for one in plan.hypotheses.values())
+    unplanned = {
+        name: one
+        for name, one in config.hypotheses.items()
+        if name not in plan.hypotheses or not same_test(one, plan.hypotheses[name])
+    }
+    departures = {name: plan.departures(one, config) for name, one in plan.hypotheses.items()}
+    standing = {name: one for name, one in plan.hypotheses.items() if not departures[name]}
+    others = set(seeds) - set(plan.seeds)
+    elsewhere = {"pilot": others & set(plan.pilot_seeds), "replication": others - set(plan.pilot_seeds)}
+    claims = _hypotheses(plan.hypotheses, "confirmatory" if complete else "interim", planned, config)
+    families = [
+        [_as_planned(claim, departures[str(claim.hypothesis)]) for claim in claims],
+        *(
+            _hypotheses(standing, status, SeedTable(outcomes, sorted(chosen), config.cells), config)
+            for status, chosen in elsewhere.items()
+            if chosen
+        ),
+        _hypotheses(unplanned, "unplanned", everything, config),
+    ]
+    rows = [row for claims in families for row in _tested(claims, plan.alpha, "holm")]
+    return _frame(rows + _tested(list(_exploratory(everything, config)), plan.alpha, "fdr_bh"))
+
+
+def single_effect(outcomes: pd.DataFrame, hypothesis: Hypothesis, alpha: float) -> pd.Series:
+    table = SeedTable(outcomes, sorted(set(outcomes["seed"].tolist())))
+    contrast = table.contrast(hypothesis.outcome, hypothesis.weights)
+    claim = _Claim(
+        None, "exploratory", None, *_sides(hypothesis.weights), hypothesis.outcome, contrast, hypothesis.margin
+    )
+    row = _frame(_tested([claim], alpha, "holm")).iloc[0]
+    return row.drop(["hypothesis", "status", "kind", "p_adjusted", "rejected"]).rename(None)
+
+
+def _hypotheses(hypotheses: Mapping[str, Hypothesis], status: str, table: SeedTable, config: Config) -> list[_Claim]:
+    return [
+        _Claim(
+            name,
+            status,
+            contrast_kind(one.weights, config.cells),
+            *_sides(one.weights),
+            one.outcome,
+            table.contrast(one.outcome, one.weights),
+            one.margin,
+        )
+        for name, one in hypotheses.items()
+    ]
+
+
+def _as_planned(claim: _Claim, departures: list[str]) -> _Claim:
+    """Editing until p falls must confirm neither this hypothesis nor, through Holm's steps, another."""
+    if not departures:
+        return claim
+    contrast = replace(claim.contrast, flags=[*claim.contrast.flags, *departures])
+    return replace(claim, status="unplanned", contrast=contrast, edited=True)
+
+
+def _sides(weights: Mapping[str, float]) -> tuple[str, str | None]:
+    def side(sign: int) -> str:
+        terms = {cell: weight * sign for cell, weight in weights.items() if weight * sign > 0}
+        return " + ".join(cell if weight == 1 else f"{weight:g} {cell}" for cell, weight in terms.items())
+
+    return side(1), side(-1) or None
+
+
+def _exploratory(table: SeedTable, config: Config) -> Iterator[_Claim]:
+    """Each cell against its `versus`, a cell with a model also against its matched controls, and the main effects."""
+    cells, controls = config.cells, matched_controls(config.cells)
+    names = dict.fromkeys(name for cell in cells.values() for name in outcome_names(cell.config))
+    outcomes = [name for name in names if name not in BOOKKEEPING_OUTCOMES]
+    for name, cell in cells.items():
+        matched = controls.get(name, {})
+        for versus in dict.fromkeys(filter(None, [cell.versus, *matched.values()])):
+            left_out = set() if versus == cell.versus else {TWIN}
+            if matched.get("value_rule", versus) != versus and not cells[versus].config.calls_model:
+                left_out.add("herding")  # Traders with the same news agree anyway, and only the value rule shows it.
+            weights = {name: 1.0, versus: -1.0}
+            chosen = [outcome for outcome in outcomes if outcome not in left_out]
+            yield from _compared(table, name, versus, weights, contrast_kind(weights, cells), chosen)
+    for level, first, weights in main_effects(cells):
+        yield from _compared(table, level, first, weights, "main effect", outcomes)
+
+
+def _compared(
+    table: SeedTable, cell: str, versus: str, weights: dict[str, float], kind: str | None, outcomes: list[str]
+) -> Iterator[_Claim]:
+    if not all(map(table.has_runs, weights)):
+        return
+    for outcome in outcomes:
+        # A twin's return is already that of a cell less its control.
+        terms = {cell: 1.0} if outcome == TWIN and cell in weights else weights
+        if all(table.has(name, outcome) for name in terms):
+            yield _Claim(None, "exploratory", kind, cell, versus, outcome, table.contrast(outcome, terms))
+
+
+def _tested(claims: list[_Claim], alpha: float, method: str) -> list[dict[str, object]]:
+    found = np.full((len(claims), 3), np.nan)  # p, and the ends of the interval.
+    by_pairs = defaultdict(list)
+    for index, claim in enumerate(claims):
+        if claim.margin:
+            found[index] = statistics.equivalence_test(claim.contrast.differences, claim.margin, alpha)
+        elif pairs := len(claim.contrast.differences):
+            by_pairs[pairs].append(index)
+    for indices in by_pairs.values():
+        differences = np.column_stack([claims[index].contrast.differences for index in indices])
+        bounds = statistics.sign_flip_bounds(differences, alpha)
+        found[indices] = np.column_stack([statistics.sign_flip_p(differences), *bounds])
+    adjusted = statistics.adjusted(np.where([claim.edited for claim in claims], np.nan, found[:, 0]), method)
+    return [
+        {**_row(claim, alpha), "p": p, "ci_low": low, "ci_high": high, "p_adjusted": p_adjusted}
+        | {"rejected": claim.status == "confirmatory" and bool(p_adjusted <= alpha)}
+        for claim, (p, low, high), p_adjusted in zip(claims, found, adjusted, strict=True)
+    ]
+
+
+def _row(claim: _Claim, alpha: float) -> dict[str, object]:
+    contrast, pairs = claim.contrast, len(claim.contrast.differences)
+    return {
+        **vars(claim),
+        "pairs": pairs,
+        "estimate": contrast.differences.mean() if pairs else math.nan,
+        "confidence": 1 - (2 * alpha if claim.margin else alpha),
+        "p_smallest": math.nan if claim.margin or not pairs else statistics.smallest_p(pairs),
+        "test": "equivalence" if claim.margin else "sign-flip",
+        "missing_seeds": " ".join(map(str, sorted(contrast.missing_seeds + contrast.null_seeds))) or None,
+        "flags": "; ".join([*contrast.flags, *_scarcity(claim, alpha)]) or None,
+    }
+
+
+def _scarcity(claim: _Claim, alpha: float) -> list[str]:
+    """Why the row has no interval, or one that must not be read as showing that there is no effect."""
+    pairs, differing = len(claim.contrast.differences), np.count_nonzero(claim.contrast.differences)
+    needed = statistics.MIN_PAIRS if claim.margin else statistics.pairs_for_interval(alpha)
+    if pairs < needed:
+        return [f"no interval, since that needs at least {needed} pairs"]
+    if differing < statistics.MIN_PAIRS:
+        return [f"the cells differ in {differing} of {pairs} pairs, too few to show an effect or its absence"]
+    return []
+
+
+def _frame(rows: list[dict[str, object]]) -> pd.DataFrame:
+    types = {**dict.fromkeys(COLUMNS, "float64"), **dict.fromkeys(_TEXT, "str"), "pairs": "int64", "rejected": "bool"}
+    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(types)

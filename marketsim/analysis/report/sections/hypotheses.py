@@ -1,0 +1,123 @@
+"""The hypotheses, by status."""
+
+from typing import Any
+
+import pandas as pd
+
+from marketsim.analysis.inference.contrasts import MOCK_FLAG
+from marketsim.analysis.inference.controls import BEYOND_VALUE_RULE, LLM_DECISIONS, REPLACEMENT, VALUE_RULE
+from marketsim.analysis.report.figures import Figure, Panel, Series
+from marketsim.analysis.report.results import Exhibit, Results, Section, listed, seed_ranges
+from marketsim.analysis.report.tables import MINUS, Table
+
+_STATUSES = {
+    "confirmatory": "The frozen hypotheses, on exactly the planned seeds.",
+    "interim": "Nothing is decided until the planned seeds are complete.",
+    "replication": "The frozen hypotheses on the further seeds. They do not change the planned tests.",
+    "unplanned": "These are not in the frozen plan, and so decide nothing.",
+    "pilot": "The frozen hypotheses on other seeds, run before the planned ones were complete. They decide nothing.",
+}
+KINDS = {
+    REPLACEMENT: f"An {REPLACEMENT} includes the classical order flow that left the market.",
+    LLM_DECISIONS: f"An {LLM_DECISIONS} sets a model against the same slots under their original rules. Any trader who "
+    "follows value might show it.",
+    BEYOND_VALUE_RULE: f"An {BEYOND_VALUE_RULE} sets a model against a simple value trader in the same slots. Only "
+    "this tells an LLM from such a trader.",
+    VALUE_RULE: f"An {VALUE_RULE} is what that trader does to the market without any model.",
+}
+_DRAWN = 24
+
+
+def hypotheses_section(results: Results) -> Section:
+    effects = results.study.effects
+    claims: list[Any] = effects[effects["status"] != "exploratory"].to_dict("records")
+    exhibits: list[Exhibit] = [
+        _table(results, status, family)
+        for status in _STATUSES
+        if (family := [claim for claim in claims if claim["status"] == status])
+    ]
+    if estimated := [claim for claim in claims if claim["pairs"]]:
+        exhibits.append(_forest(results, estimated))
+    return Section(
+        "Hypotheses", exhibits, [text for kind, text in KINDS.items() if any(c["kind"] == kind for c in claims)]
+    )
+
+
+def claim_notes(claim: Any) -> list[str]:
+    """A contrast's missing pairs and flags. The mock flag is left to the warning under each table."""
+    missing = [] if pd.isna(claim["missing_seeds"]) else claim["missing_seeds"].split()
+    flags = [] if pd.isna(claim["flags"]) else [flag for flag in claim["flags"].split("; ") if flag != MOCK_FLAG]
+    notes = [f"no pair for seeds {seed_ranges(map(int, missing))}"] if missing else []
+    return [*notes, listed(flags, 5)] if flags else notes
+
+
+def _cells(results: Results, claim: Any) -> list[str]:
+    name = claim["hypothesis"]
+    designed = results.study.design["settings"]["hypotheses"]
+    if claim["status"] == "unplanned" and name in designed:
+        return list(designed[name]["weights"])
+    return list(results.plan.hypotheses[name].weights)
+
+
+def _table(results: Results, status: str, family: list[Any]) -> Table:
+    rows, notes = [], []
+    for claim in family:
+        measure, name = results.measure(claim["outcome"]), results.marked(claim["hypothesis"], _cells(results, claim))
+        numbers = [claim[key] * measure.scale for key in ("estimate", "ci_low", "ci_high")]
+        outcome = f"{measure.words} ({measure.difference_unit})"
+        rows.append([name, outcome, claim["pairs"], *numbers, claim["p"], claim["p_adjusted"], _verdict(claim)])
+        facts = [_contrast(claim), *([] if pd.isna(claim["kind"]) else [claim["kind"]])]
+        if claim["test"] == "equivalence":
+            facts.append(
+                f"a test of equivalence within {claim['margin'] * measure.scale:g} ({measure.difference_unit})"
+            )
+        if (confidence := claim.get("confidence", 1 - results.plan.alpha)) != 1 - results.plan.alpha:
+            facts.append(f"its t interval has {100 * confidence:g}% confidence")
+        notes.append(f"{name}: {'; '.join([*facts, *claim_notes(claim)])}.")
+    headings = ["hypothesis", "outcome", "pairs", "estimate", "low", "high", "p", "adjusted p", "result"]
+    method = (
+        f"{_STATUSES[status]} An estimate is the mean paired difference, from low to high its {results.confidence} "
+        "interval. p is from a sign-flip test unless stated, and is adjusted by Holm's method. "
+        + ("The interval inverts the test." if "confidence" in family[0] else "The interval is Student's t.")
+    )
+    return Table(
+        "hypotheses" if status in ("confirmatory", "interim") else f"hypotheses_{status}",
+        f"{status.capitalize()} hypotheses",
+        pd.DataFrame(rows, columns=headings).drop(columns=[] if status == "confirmatory" else ["result"]),
+        [*notes, method],
+        results.warning(cell for claim in family for cell in _cells(results, claim)),
+        mixed_units=True,
+    )
+
+
+def _contrast(claim: Any) -> str:
+    if pd.isna(claim["versus"]):
+        return f"{claim['cell']} against 0"
+    versus = f"({claim['versus']})" if " + " in claim["versus"] else claim["versus"]
+    return f"{claim['cell']} {MINUS} {versus}".strip()
+
+
+def _verdict(claim: Any) -> str:
+    if pd.isna(claim["p_adjusted"]):
+        return "not testable"
+    if claim["test"] == "equivalence":
+        return "equivalent" if claim["rejected"] else "not shown equivalent"
+    return "significant" if claim["rejected"] else "not significant"
+
+
+def _forest(results: Results, claims: list[Any]) -> Figure:
+    shown, panels = claims[:_DRAWN], []
+    for outcome in dict.fromkeys(claim["outcome"] for claim in shown):
+        measure, members = results.measure(outcome), [claim for claim in shown if claim["outcome"] == outcome]
+        series = []
+        for row, claim in enumerate(members):
+            estimate, low, high = (claim[key] * measure.scale for key in ("estimate", "ci_low", "ci_high"))
+            style = list(_STATUSES).index(claim["status"])
+            series.append(Series("points", [estimate], [row], claim["status"], style, ([low], [high])))
+        rows = [results.marked(claim["hypothesis"], _cells(results, claim)) for claim in members]
+        panels.append(Panel(measure.words, f"estimate ({measure.difference_unit})", "", series, rows, zero=True))
+    notes = [f"Estimates with {results.confidence} intervals, which are not adjusted for the family's size."]
+    if len(shown) < len(claims):
+        notes.append(f"The first {len(shown)} of {len(claims)}; the tables have all.")
+    warning = results.warning(cell for claim in shown for cell in _cells(results, claim))
+    return Figure("hypotheses", "Forest plot of the hypotheses", panels, notes, warning, most_columns=2)

@@ -1,0 +1,87 @@
+"""The models' answers: how many were valid, what they cost, and how cohorts and forecasts fared."""
+
+import pandas as pd
+
+from marketsim.analysis.inference.contrasts import MIN_VALID_RATE
+from marketsim.analysis.report.results import TABLE_CELLS, Exhibit, Results, Section, listed
+from marketsim.analysis.report.tables import Table
+from marketsim.llm.validation import CAUSES
+from marketsim.outcomes import forecasts
+
+_TOTALS = {
+    "llm_calls": "calls",
+    "llm_input_tokens": "input (tokens)",
+    "llm_cached_input_tokens": "cached input (tokens)",
+    "llm_cache_write_tokens": "cache write (tokens)",
+    "llm_output_tokens": "output (tokens)",
+    "llm_cost_usd": "cost (USD)",
+}
+_OF_COHORTS = {
+    "excess_return": "excess return (%)",
+    "volume": "volume (lots)",
+    "valid_rate": "valid (%)",
+    "hold_rate": "holds (%)",
+    "herding": "herding",
+    "cost_usd": "cost (USD)",
+}
+
+
+def validity_section(results: Results) -> Section:
+    cells = results.with_models
+    if not cells:
+        return Section("Validity and cost", [])
+    causes = {f"llm_{cause}_rate": f"{cause.replace('_', ' ')} (%)" for cause in CAUSES}
+    columns = {"llm_valid_rate": "valid (%)", **causes, "llm_hold_rate": "chose to hold (%)", "herding": "herding"}
+    meaning = "An invalid answer counts as a hold. A budget halt asked no model, and is a share of all decisions."
+    low = [results.marked(cell) for cell in cells if results.mean(cell, "llm_valid_rate") < 100 * MIN_VALID_RATE]
+    text = [f"Under {MIN_VALID_RATE:.0%} of the answers are valid in {listed(low)}."] if low else []
+    validity = results.means_table("validity", "Valid answers, and the causes of the others", cells, columns, meaning)
+    return Section("Validity and cost", [validity, _cost(results, cells)], text)
+
+
+def _cost(results: Results, cells: list[str]) -> Table:
+    sums = results.outcomes.groupby("cell", sort=False)[list(_TOTALS)].sum()
+    shown, sampled = results.sample(cells, TABLE_CELLS)
+    frame = pd.DataFrame([*sums.loc[shown].to_numpy(), sums.sum().to_numpy()], columns=list(_TOTALS))
+    frame = frame.astype({name: "int64" for name in _TOTALS if not name.endswith("_usd")}).rename(columns=_TOTALS)
+    frame.insert(0, "cell", [*map(results.marked, shown), results.marked("all cells", cells)])
+    frame.insert(1, "model", [*(results.labels(cell)["model"] for cell in shown), None])
+    meaning = (
+        "Sums over seeds. The cost is that of every answer used, also from the cache, so an answer that "
+        "cells share counts in each. `marketsim cache stats` gives what has been spent."
+    )
+    return Table("cost", "Calls, tokens and cost", frame, [" ".join([meaning, *sampled])], results.warning(cells))
+
+
+def cohorts_section(results: Results) -> Section:
+    mixed = [cell for cell in results.with_models if results.settings(cell)["llm"]["cohorts"]]
+    if not mixed:
+        return Section("Cohorts", [])
+    shown, sampled = results.sample(mixed, TABLE_CELLS // 2)
+    rows = [
+        [
+            results.marked(cell),
+            name,
+            cohort.provider.model,
+            100 * cohort.share,
+            *(results.mean(cell, f"cohort_{name}_{outcome}") for outcome in _OF_COHORTS),
+        ]
+        for cell in shown
+        for name, cohort in results.config(cell).llm.cohorts.items()
+    ]
+    frame = pd.DataFrame(rows, columns=["cell", "cohort", "model", "share (%)", *_OF_COHORTS.values()])
+    notes = ["Means over seeds. The share is of the LLM traders.", *sampled]
+    return Section("Cohorts", [Table("cohorts", "Outcomes by cohort", frame, notes, results.warning(shown))])
+
+
+def forecasts_section(results: Results) -> Section:
+    exhibits: list[Exhibit] = []
+    if cells := [cell for cell in results.with_models if results.settings(cell)["llm"]["forecast"]]:
+        meaning = (
+            "A forecast is of the price at the trader's next decision, and errors are absolute. An order agrees "
+            "if it is on the side of the forecast move."
+        )
+        exhibits.append(
+            results.means_table("forecasts", "Price forecasts", cells, results.headings(forecasts.NAMES), meaning)
+        )
+    return Section("Forecasts", exhibits)

@@ -1,0 +1,72 @@
+"""What was planned, and how much of it has been run."""
+
+import json
+
+import pandas as pd
+
+from marketsim.analysis.report.figures.shapes import shortened
+from marketsim.analysis.report.results import TABLE_CELLS, Results, Section, listed, seed_ranges
+from marketsim.analysis.report.tables import Table
+from marketsim.config.trees import ABSENT, lookup
+
+_SHOWN_DEVIATIONS = 200
+
+
+def alerts(results: Results) -> list[str]:
+    """What a reader must know before any number."""
+    found, planned = results.study.flags, set(results.plan.seeds)
+    short = [cell for cell in results.cells if not planned.issubset(results.seeds(cell))]
+    if not results.finished:
+        found.append("No run has finished yet. Launch the study again to resume it.")
+    elif short:
+        found.append(f"The study is unfinished. These cells lack planned seeds: {listed(short)}.")
+    if count := len(results.plan.deviations):
+        found.append(f"The design has departed from its frozen plan. Deviations on record: {count:,}.")
+    return found
+
+
+def plan_section(results: Results) -> Section:
+    plan = results.plan
+    text = [
+        f"Frozen at {plan.frozen_at}, with the hash {plan.hash}.",
+        f"Cells: {len(plan.cells):,}. Seeds: {len(plan.seeds):,} ({seed_ranges(plan.seeds)}). "
+        f"Hypotheses: {len(plan.hypotheses)}, at a family-wise level of {plan.alpha:g}.",
+    ]
+    if not plan.deviations:
+        return Section("Plan", [_cells(results)], [*text, "There are no deviations from it."])
+    rows = [(one.noticed_at, one.change) for one in plan.deviations[:_SHOWN_DEVIATIONS]]
+    total = len(plan.deviations)
+    notes = [f"The first {len(rows)} of {total:,}; plan.json has all."] if len(rows) < total else []
+    deviations = Table(
+        "deviations", "Deviations from the plan", pd.DataFrame(rows, columns=["noticed", "change"]), notes
+    )
+    return Section("Plan", [deviations, _cells(results)], text)
+
+
+def _cells(results: Results) -> Table:
+    shown, notes = results.sample(list(results.cells), TABLE_CELLS)
+    rows = [
+        (results.marked(cell), results.cells[cell]["versus"], len(results.seeds(cell)), own_settings(results, cell))
+        for cell in shown
+    ]
+    frame = pd.DataFrame(rows, columns=["cell", "compared with", "runs", "own settings"])
+    return Table("cells", "Cells", frame, notes, results.warning(shown))
+
+
+def own_settings(results: Results, cell: str) -> str:
+    """What the design file says about the cell, in short."""
+    levels, keys = results.cells[cell]["levels"], results.cells[cell]["keys"]
+    parts = [f"{key}={level}" for key, level in levels.items()] or [_setting(results, cell, key) for key in keys]
+    return listed([part.removeprefix("population.types.") for part in parts], 6)
+
+
+def _setting(results: Results, cell: str, key: str) -> str:
+    if (value := lookup(results.settings(cell), key)) is ABSENT:
+        return key  # Such as `baseline`, whose name the saved settings do not hold.
+    if key == "shocks":
+        words = " and ".join(f"{one['kind']} {one['size']:g} at tick {one['tick']}" for one in value) or "none"
+    elif isinstance(value, dict) and key.endswith(("prompt", "provider")):
+        words = value.get("model") or value["name"]
+    else:
+        words = value if isinstance(value, str) else json.dumps(value)
+    return f"{key}={shortened(words, 80)}"

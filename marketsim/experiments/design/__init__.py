@@ -1,0 +1,1 @@
+"""From design files and overrides to validated studies."""

@@ -1,0 +1,1 @@
+"""The order-book market as a kind of experiment."""

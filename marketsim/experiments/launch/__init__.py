@@ -1,0 +1,1 @@
+"""Runs the work, on Ray or in this process, and saves it."""

@@ -1,0 +1,134 @@
+"""Feeds jobs to Ray in batches, with a bound on what is in flight."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from marketsim.experiments.launch.user_code import UserCode
+from marketsim.experiments.launch.worker import GatewayActor, Result, run_batch
+from marketsim.experiments.planning.admission import Admission
+from marketsim.experiments.planning.identity import package_digest
+from marketsim.experiments.planning.jobs import Job
+from marketsim.experiments.planning.workload import Plan
+from marketsim.gateway.access import Access
+from marketsim.gateway.gateway import Status
+
+FREE_BATCH = 8
+POLL_S = 0.2
+NOT_ADMITTED = "its seed does not fit under the ceiling (gateway.ceiling_usd)"
+
+
+class Dispatcher:
+    """Runs that only compute and runs that wait for a server have a lane each, so that neither holds up the other."""
+
+    def __init__(self, plan: Plan, access: Access | None, workers: int, code: UserCode) -> None:
+        self.status = Status()
+        self._workers = workers
+        self._code = code
+        self._package = package_digest() if plan.studies[0].config.ray.address else None
+        self._settings = plan.studies[0].config.gateway
+        self._admission = Admission(plan, [job for job in plan.jobs if job.demands])
+        free = [job for job in plan.jobs if not job.demands]
+        size = min(FREE_BATCH, math.ceil(len(free) / (2 * workers))) or 1
+        self._free = deque(free[start : start + size] for start in range(0, len(free), size))
+        self._tasks: dict[Any, dict[int, Job]] = {}
+        self._retried: set[int] = set()
+        self._retries: deque[list[Job]] = deque()
+
+        # Ray's own retries are off: a task or a call that it repeated could be paid for twice.
+        self._task: Any = ray.remote(max_retries=0)(run_batch)
+        self._gateway: Any = None
+        if any(job.config.calls_model for job in plan.jobs):
+            actor: Any = ray.remote(num_cpus=0, max_restarts=0, max_task_retries=0)(GatewayActor)
+            here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+            self._gateway = actor.options(max_concurrency=10**6, scheduling_strategy=here).remote(
+                plan.workspace, self._settings, code
+            )
+        if access:  # Not given to the constructor, whose arguments are stored on the cluster's head.
+            self._call(self._gateway.open_for_purchases, access)
+
+    def results(self) -> Iterator[Result | None]:
+        """One result for every job; None now and then, when there is only progress to show."""
+        polled = 0.0
+        while self._submit():
+            ready, _ = ray.wait(list(self._tasks), timeout=POLL_S)
+            for task in ready:
+                yield from self._collect(task)
+            if self._gateway and time.monotonic() - polled >= POLL_S:
+                self.status, polled = self._call(self._gateway.status) or self.status, time.monotonic()
+            yield None
+        for seed in self._admission.waiting:
+            yield from (Result(job.number, cause=self.status.stopped or NOT_ADMITTED) for job in seed)
+
+    def close(self) -> None:
+        if self._gateway:
+            self.status = self._call(self._gateway.close) or self.status
+
+    def _call(self, method: Any, *arguments: object) -> Any:
+        try:
+            return ray.get(method.remote(*arguments))
+        except ray.exceptions.RayActorError:
+            self.status.stopped = "the gateway's process died"
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None
+
+    def _submit(self) -> bool:
+        """Fills both lanes, and returns whether anything is in flight."""
+        calling = sum(any(job.demands for job in jobs.values()) for jobs in self._tasks.values())
+        for lanes in range(self._workers - calling, 0, -1):
+            if batch := self._retries.popleft() if self._retries else self._next_seeds(lanes):
+                self._start(batch)
+                calling += 1
+        while self._free and len(self._tasks) - calling <= self._workers:
+            self._start(self._free.popleft())
+        return bool(self._tasks)
+
+    def _next_seeds(self, free_lanes: int) -> list[Job]:
+        """Whole seeds, enough of them that the lanes together ask for twice the gateway's concurrency."""
+        if self.status.stopped or not self._admission.waiting:
+            return []
+        self.status = self._call(self._gateway.status) or self.status
+        batch: list[Job] = []
+        for _ in range(math.ceil(len(self._admission.waiting) / free_lanes)):
+            seed = self._admission.admit(self.status)
+            batch += seed
+            at_once = sum(job.config.replaced_count / job.config.llm.batches for job in batch)
+            if not seed or at_once >= 2 * self._settings.concurrency / self._workers:
+                break
+        return batch
+
+    def _start(self, batch: list[Job]) -> None:
+        self._tasks[self._task.remote(batch, self._gateway, self._code, self._package)] = {
+            job.number: job for job in batch
+        }
+
+    def _collect(self, task: Any) -> Iterator[Result]:
+        left = self._tasks[task]
+        try:
+            result: Result = ray.get(next(task))
+        except StopIteration:
+            del self._tasks[task]
+        except ray.exceptions.RayError as error:
+            del self._tasks[task]
+            yield from self._after_crash(list(left.values()), error)
+        else:
+            self._admission.ended(left.pop(result.job))
+            yield result
+
+    def _after_crash(self, lost: list[Job], error: Exception) -> Iterator[Result]:
+        """Tries once more. Stored answers are not bought again; a free run goes alone, so a culprit takes no others."""
+        again = [job for job in lost if job.number not in self._retried]
+        for job in lost:
+            if job.number in self._retried:
+                self._admission.ended(job)
+                yield Result(job.number, cause=f"its worker process died twice ({type(error).__name__})")
+        if not isinstance(error, ray.exceptions.NodeDiedError | ray.exceptions.ObjectLostError):  # No job's fault.
+            self._retried |= {job.number for job in again}
+        self._free.extend([job] for job in again if not job.demands)
+        if calling := [job for job in again if job.demands]:
+            self._retries.append(calling)

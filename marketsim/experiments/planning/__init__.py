@@ -1,0 +1,1 @@
+"""What a launch has to do, what it will cost, and what it can detect."""

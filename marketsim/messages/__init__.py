@@ -1,0 +1,1 @@
+"""What a run asks of a model, and what it gets back."""

@@ -1,0 +1,82 @@
+"""Results in every format that has been released must open. Never write these fixtures again: add one.
+
+`format_1.zip` is the `results/` of a small study that was bought from the loopback server, with a library and an
+export. The export's `source/` has been taken out. `answers_2.jsonl` holds two answers from the same server.
+"""
+
+import json
+import zipfile
+from contextlib import closing
+
+import pytest
+
+import marketsim
+from marketsim.analysis.inference.effects import effects_table
+from marketsim.analysis.report import write_report
+from marketsim.experiments.replication.rebuild import UnpackedPackage
+from marketsim.gateway.cache import ResponseCache
+from marketsim.gateway.cache_export import import_entries
+from marketsim.gateway.ledger import SpendLedger
+from marketsim.gateway.prices import PICO
+from marketsim.outcomes import run_outcomes
+
+from support.paths import FIXTURES
+
+BILL_USD = 0.0086049
+
+
+@pytest.fixture
+def results(tmp_path):
+    zipfile.ZipFile(FIXTURES / "format_1.zip").extractall(tmp_path)
+    return tmp_path / "results"
+
+
+def test_the_study_and_its_runs_open(results):
+    study = marketsim.load_study("kept")
+    run = study.run("dose", 101)
+    assert (len(study.outcomes), len(run.ticks), len(run.trades), len(run.agents), len(run.decisions)) == (
+        4,
+        40,
+        92,
+        20,
+        20,
+    )
+    assert (run.events["kind"] == "trade").sum() == run_outcomes(run, run.config)["trades"] == 92
+    assert (study.plan.seeds, study.folder.sealed) == ([101, 102], True)
+    for effects in (study.effects, effects_table(study.outcomes, study.config, study.plan)):
+        assert (effects["status"][0], effects["estimate"][0]) == ("confirmatory", pytest.approx(0.00161637577))
+    assert study.plan.hash in write_report(study).read_text("utf-8")
+
+
+def test_the_cache_and_the_ledger_open(results):
+    with closing(ResponseCache(results / "cache")) as cache, closing(SpendLedger(results / "spend")) as ledger:
+        answers = [cache.get(key) for key in marketsim.load_study("kept").cache_keys()]
+        assert (len(answers), sum(answer.cost_usd for answer in answers)) == (40, pytest.approx(BILL_USD))
+        assert ledger.spending.charged / PICO == BILL_USD
+
+
+def test_the_library_replays(results):
+    config = marketsim.load_config("provider=library", "llm.share=0.1", "market.ticks=120")
+    assert marketsim.simulate(config, 1).outcomes["llm_valid_rate"] == 1
+
+
+def test_the_export_opens(results, tmp_path):
+    zipfile.ZipFile(results / "exports/kept.zip").extractall(tmp_path / "package")
+    package = UnpackedPackage(tmp_path / "package")
+    assert list(package.damage()) == list(package.differences(marketsim.load_study("kept"))) == []
+    assert (list(package.config().cells), package.config().seed_list) == (["control", "dose"], [101, 102])
+    assert import_entries(tmp_path / "cache", tmp_path / "package/cache.jsonl") == 40
+
+
+def test_a_newer_format_is_refused(results):
+    file = results / "runs/kept/design.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 99}))
+    with pytest.raises(marketsim.InputError, match="format version 99"):
+        marketsim.load_study("kept")
+
+
+def test_exported_answers_of_version_2_open(tmp_path):
+    assert import_entries(tmp_path, FIXTURES / "answers_2.jsonl") == 2
+    with closing(ResponseCache(tmp_path)) as cache:
+        remarks = {(answer.stop, answer.reasoning, answer.refusal) for answer in map(cache.get, cache)}
+    assert remarks == {("complete", "Let me see.", None), ("refused", "Let me see.", "general_harms: No.")}
