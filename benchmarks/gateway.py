@@ -16,6 +16,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import openai
 
@@ -24,7 +25,8 @@ from marketsim.config.study import GatewaySettings
 from marketsim.gateway.access import Access
 from marketsim.gateway.call import Call
 from marketsim.gateway.gateway import Gateway
-from marketsim.llm.request import Request
+from marketsim.gateway.validity import FirstAnswers
+from marketsim.messages import Request
 from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace
 
@@ -58,9 +60,11 @@ def measure() -> dict[str, float]:
     }
 
 
-async def _repeats(request: Request, url: str, settings: GatewaySettings, folder: Path) -> list[tuple[float, float]]:
+async def _repeats(
+    request: Request[Any], url: str, settings: GatewaySettings, folder: Path
+) -> list[tuple[float, float]]:
     gateway = Gateway(Workspace(folder), settings)
-    await gateway.open_for_purchases(Access({"OPENAI_API_KEY": _KEY}))
+    await gateway.open_for_purchases(Access({"OPENAI_API_KEY": _KEY}), FirstAnswers())
     http_client = openai.DefaultAsyncHttpxClient(trust_env=False)
     client = openai.AsyncOpenAI(base_url=url, api_key=_KEY, max_retries=0, http_client=http_client)
     slots, body = asyncio.Semaphore(settings.concurrency), Call(request).body
@@ -69,7 +73,7 @@ async def _repeats(request: Request, url: str, settings: GatewaySettings, folder
         async with slots:
             await client.responses.create(**body)
 
-    async def bare_calls(requests: list[Request]) -> None:
+    async def bare_calls(requests: list[Request[Any]]) -> None:
         await asyncio.gather(*(bare_call() for _ in requests))
 
     rates = []
@@ -81,7 +85,7 @@ async def _repeats(request: Request, url: str, settings: GatewaySettings, folder
     return rates[1:]
 
 
-async def _rate(send: Callable[[list[Request]], Awaitable[object]], requests: list[Request]) -> float:
+async def _rate(send: Callable[[list[Request[Any]]], Awaitable[object]], requests: list[Request[Any]]) -> float:
     started = time.perf_counter()
     await send(requests)
     return len(requests) / (time.perf_counter() - started)

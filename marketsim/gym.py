@@ -14,8 +14,10 @@ from marketsim.config.study import Config
 from marketsim.errors import InputError
 from marketsim.experiments.launch.in_process import gateway_here
 from marketsim.llm.decision import HOLD, Decision
-from marketsim.llm.request import Answer, Features, Request
+from marketsim.llm.features import Features
+from marketsim.llm.request import OrderRequest
 from marketsim.llm.rules import sized_order
+from marketsim.messages import Answer
 from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace
 
@@ -43,8 +45,8 @@ class MarketEnv(gymnasium.Env[Vector, Vector]):
         self._gateway = config.gateway
         self._price_range = price_range
         self._held = ExitStack()
-        self._ask: Callable[[list[Request]], list[Answer]] | None = None
-        self._round: list[Request] = []
+        self._ask: Callable[[list[OrderRequest]], list[Answer]] | None = None
+        self._round: list[OrderRequest] = []
         assets = self._run.market.assets
         features = assets * len(Features._fields) + 1
         self.observation_space = gymnasium.spaces.Box(-FEATURE_BOUND, FEATURE_BOUND, (features,), np.float32)
@@ -84,7 +86,7 @@ class MarketEnv(gymnasium.Env[Vector, Vector]):
                     return
             self._round = self._simulation.advance(self._answers(self._round))
 
-    def _answers(self, requests: list[Request]) -> list[Answer]:
+    def _answers(self, requests: list[OrderRequest]) -> list[Answer]:
         """For the other LLM traders, through the same cache and ceiling as a launch."""
         if not requests:
             return []

@@ -13,8 +13,8 @@ from marketsim.config.providers import MOCK_PREFIX, LibraryProvider, MockProvide
 from marketsim.config.run import RunConfig
 from marketsim.errors import InputError, nearest
 from marketsim.hashing import digest
+from marketsim.llm.features import Features
 from marketsim.llm.library import COLUMNS, SOURCE, Library
-from marketsim.llm.request import Features
 from marketsim.store.files import read_parquet
 from marketsim.store.libraries import library_path, save_library
 from marketsim.store.studies import Study

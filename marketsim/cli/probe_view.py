@@ -14,7 +14,7 @@ from marketsim.experiments.probe.responses import LEVEL, Response
 from marketsim.experiments.probe.snapshots import Snapshot
 from marketsim.experiments.probe.subjects import Subject
 from marketsim.gateway.call import Call
-from marketsim.llm.request import Request
+from marketsim.messages import Request
 
 
 def show_requests(subjects: list[Subject], as_json: bool) -> None:
@@ -118,7 +118,7 @@ def _title(cell: str, model: str, prompt: str, persona: str) -> str:
     return f"{model} in cell {cell}, prompt {prompt}, persona {persona}"
 
 
-def _sent(subject: Subject, request: Request) -> dict[str, Any]:
+def _sent(subject: Subject, request: Request[Any]) -> dict[str, Any]:
     """`body` is the whole of what a provider that is called would be sent."""
     body = Call(request).body if isinstance(subject.provider, RemoteProvider) else None
     return {

@@ -18,7 +18,7 @@ MAX_CASH_UNITS = 2**54  # The event log holds 64-bit integers, and interest must
 
 
 def contradictions(config: RunConfig) -> Iterator[str]:
-    if problems := [*_market(config.market), *_size(config)]:
+    if problems := [*_market(config.market)] or [*_size(config)]:
         yield from problems
         return
     yield from _shocks(config)
@@ -33,33 +33,13 @@ def _market(market: Market) -> Iterator[str]:
         yield f"market.warmup is {market.warmup}, which leaves nothing to measure in {market.ticks} market.ticks"
     if not 1 <= market.initial_value / market.price_step <= 10**7:
         yield "market.value.initial must be between 1 and 10,000,000 times market.price_step"
-    elif _log_variance(market) / 2 > math.log(market.initial_value / market.price_step):
-        yield (
-            "market.value.volatility_bp and the jumps would take the value below one market.price_step in most runs; "
-            "lower them, or market.ticks"
-        )
     if market.opening_price and not 1 <= market.opening_price / market.price_step <= 10**7:
         yield "market.opening_price must be between 1 and 10,000,000 times market.price_step"
     if market.mechanism == "auction" and market.auction.every_ticks > market.ticks:
         yield "market.auction.every_ticks is longer than the run, so nothing could trade"
     if market.interest_per_tick * market.period_ticks > 1:
         yield "market.interest_per_tick is a fraction for one tick, and this is over 100% in market.period_ticks"
-    if lifetime := market.value.lifetime:
-        if market.ticks % market.period_ticks:
-            yield f"market.ticks is {market.ticks}; a lifetime needs whole periods of {market.period_ticks}"
-        if market.interest_per_tick:
-            yield "market.interest_per_tick must be 0 with a lifetime, which has its own interest_per_period"
-        if min(lifetime.values(market.periods)) < market.price_step:
-            yield "market.value.lifetime leaves the asset worth less than one market.price_step"
-    if market.value.file and market.assets > 1:
-        yield f"market.assets is {market.assets}, and market.value.file gives the value of one"
-
-
-def _log_variance(market: Market) -> float:
-    """Of the value at the end of the run."""
-    value = market.value
-    per_tick = (value.volatility_bp / 1e4) ** 2 + value.jump_probability * (value.jump_bp / 1e4) ** 2
-    return 0.0 if value.lifetime or value.file else per_tick * market.ticks
+    yield from market.asset.contradictions()
 
 
 def _size(config: RunConfig) -> Iterator[str]:
@@ -89,8 +69,8 @@ def _size(config: RunConfig) -> Iterator[str]:
     wealth = 2 * lots * price * math.exp(population.endowment_log_sd**2 / 2)
     wealth = max((one.cash + one.lots * price for one in population.endowments), default=wealth)
     units = wealth * population.size * market.assets * CASH_PER_STEP / market.price_step
-    rate = math.log1p(market.value.lifetime.interest_per_period) if market.value.lifetime else 0
-    if math.log(units) + market.interest_per_tick * market.ticks + rate * market.periods > math.log(MAX_CASH_UNITS):
+    growth = math.log1p(market.period_interest) * market.ticks / market.period_ticks
+    if math.log(units) + growth > math.log(MAX_CASH_UNITS):
         yield (
             "market.price_step is too fine for the money that this market will hold; raise it, or lower "
             "population.size, the endowments, market.ticks or the interest"
@@ -98,25 +78,13 @@ def _size(config: RunConfig) -> Iterator[str]:
 
 
 def _shocks(config: RunConfig) -> Iterator[str]:
-    market, llm = config.market, config.llm
-    present = [config.population.types[name] for name, count in config.population.counts().items() if count]
+    market = config.market
     for index, shock in enumerate(config.shocks):
         if shock.tick >= market.ticks:
             yield f"shocks.{index}.tick is {shock.tick}, but the run ends at tick {market.ticks - 1}"
         if shock.asset >= market.assets:
             yield f"shocks.{index}.asset is {shock.asset}, but the assets are 0 to {market.assets - 1}"
-        if shock.kind == "liquidity" and not any(kind.maker for kind in present):
-            yield f"shocks.{index} withdraws market makers, and the population has none"
-        if shock.kind == "liquidity" and llm.replace_makers and config.replaced_count == config.population.size:
-            yield f"shocks.{index} withdraws the classical market makers, and llm.share replaces them all"
-        if shock.kind == "margin" and not any(kind.leverage > 1 for kind in present):
-            yield f"shocks.{index} tightens leverage caps, and no type has a leverage above 1"
-        if shock.kind == "value" and market.value.lifetime:
-            yield f"shocks.{index} changes the value, which the dividends of market.value.lifetime fix"
-        if shock.channel == "feed" and config.calls_model and not llm.feed_posts:
-            yield f"shocks.{index} is planted on the feed, and llm.feed_posts is 0"
-        if shock.channel == "feed" and len(shock.post) > llm.post_chars:
-            yield f"shocks.{index}.text is longer than llm.post_chars={llm.post_chars}"
+        yield from (f"shocks.{index}{problem}" for problem in shock.contradictions(config))
 
 
 def _replacement(config: RunConfig) -> Iterator[str]:

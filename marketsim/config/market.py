@@ -1,10 +1,10 @@
-"""The market, its economy and its shocks."""
+"""The market and its economy."""
 
-import statistics
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from marketsim.config.assets import Asset, EndlessAsset, LaboratoryAsset
 from marketsim.config.fields import (
     BasisPoints,
     Count,
@@ -32,13 +32,6 @@ class Lifetime(Section):
     """Paid for each lot after the last dividend."""
     interest_per_period: Fraction = 0.0
     """Interest on cash, in place of `market.interest_per_tick`."""
-
-    def values(self, periods: int) -> list[float]:
-        """The value during each period."""
-        backwards, dividend = [self.redemption], statistics.fmean(self.dividends)
-        for _ in range(periods):
-            backwards.append(round((backwards[-1] + dividend) / (1 + self.interest_per_period), 10))
-        return backwards[:0:-1]
 
 
 class ValueFile(Section):
@@ -166,9 +159,12 @@ class Market(Section):
         return (1 + per_tick) ** self.period_ticks - 1
 
     @property
+    def asset(self) -> Asset:
+        return LaboratoryAsset(self, self.value.lifetime) if self.value.lifetime else EndlessAsset(self)
+
+    @property
     def period_interest(self) -> float:
-        lifetime = self.value.lifetime
-        return lifetime.interest_per_period if lifetime else self.period_rate(self.interest_per_tick)
+        return self.asset.period_interest
 
     @property
     def period_loan_interest(self) -> float:
@@ -190,4 +186,4 @@ class Market(Section):
 
     @property
     def initial_value(self) -> float:
-        return self.value.lifetime.values(self.periods)[0] if self.value.lifetime else self.value.initial or 0.0
+        return self.asset.typical_value(0)

@@ -76,6 +76,11 @@ class Population(Section):
         require_whole({name: kind.share for name, kind in self.types.items()}, "population.types")
         return self
 
+    @property
+    def present_types(self) -> list[TraderType]:
+        """Those that have at least one slot."""
+        return [self.types[name] for name, count in self.counts().items() if count]
+
     def counts(self) -> dict[str, int]:
         """Slots per type, by largest remainder, in the order of the types' names."""
         exact = {name: round(self.types[name].share * self.size, 6) for name in sorted(self.types)}

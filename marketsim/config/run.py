@@ -9,14 +9,14 @@ from marketsim.config.llm import CADENCE, Llm, Prompt
 from marketsim.config.market import Market
 from marketsim.config.population import Population
 from marketsim.config.providers import CustomProvider, Provider, answer_settings
-from marketsim.config.shocks import Shock
+from marketsim.config.shocks import AnyShock, Shock
 from marketsim.hashing import digest
 
 
 class RunConfig(Section):
     market: Market
     population: Population
-    shocks: Annotated[tuple[Shock, ...], Field(max_length=100)]
+    shocks: Annotated[tuple[AnyShock, ...], Field(max_length=100)]
     llm: Llm
     prompt: Prompt
     provider: Provider

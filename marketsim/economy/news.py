@@ -25,6 +25,7 @@ class Economy:
     public_value: list[float]
     news_estimate: list[float]
     headlines: list[Headline]
+    final_payment: float | None
 
 
 def economy(market: Market, shocks: Sequence[Shock], seed: int, asset: int) -> Economy:
@@ -35,19 +36,20 @@ def economy(market: Market, shocks: Sequence[Shock], seed: int, asset: int) -> E
 
     # A rumour and an announced value shock do the same arithmetic to the public lists, so no digit tells them apart.
     for shock in shocks:
-        if shock.asset != asset or not shock.moves_valuations or shock.channel == "feed":
+        revision = shock.revision(market)
+        if shock.asset != asset or revision is None:
             continue
-        end = shock.end if shock.kind == "rumour" else market.ticks
+        end = revision.until
         _scale(estimate, shock.tick, end, shock.size)
-        _scale(path.public_value, shock.tick + (0 if shock.announced else market.report_lag_ticks), end, shock.size)
+        _scale(path.public_value, revision.public_from, end, shock.size)
         if shock.announced:
             headlines.append(_revision(shock.tick, shock.size))
-        if shock.kind == "rumour":
-            headlines.append(Headline(end, f"Correction: the revision reported at tick {shock.tick} was false."))
-        else:
+        if revision.is_true:
             _scale(path.value, shock.tick, end, shock.size)
             _scale(path.dividend, shock.tick, end, shock.size)
-    return Economy(path.value, path.dividend, path.public_value, estimate, sorted(headlines))
+        else:
+            headlines.append(Headline(end, f"Correction: the revision reported at tick {shock.tick} was false."))
+    return Economy(path.value, path.dividend, path.public_value, estimate, sorted(headlines), path.final_payment)
 
 
 def _revision(tick: int, change: float) -> Headline:

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from marketsim.config.market import Lifetime, Market, Value, ValueFile
+from marketsim.config.assets import LaboratoryAsset
+from marketsim.config.market import Market, Value, ValueFile
 from marketsim.streams import Stream
 
 COMMON = -1  # The slot of the draws that all assets share.
@@ -16,33 +17,27 @@ class ValuePath:
     value: list[float]
     public_value: list[float]
     dividend: list[float]
-    announced_jumps: list[tuple[int, float]]  # Tick and relative change.
+    announced_jumps: list[tuple[int, float]]  # Each is a tick and a relative change.
+    final_payment: float | None  # What a lot pays after the last tick, if the asset ends there.
 
 
 def value_path(market: Market, seed: int, asset: int) -> ValuePath:
-    if market.value.lifetime:
-        return _finite_path(market, market.value.lifetime, seed, asset)
-    return _perpetual_path(market, seed, asset)
+    kind = market.asset
+    return (
+        _laboratory_path(kind, seed, asset) if isinstance(kind, LaboratoryAsset) else _endless_path(market, seed, asset)
+    )
 
 
-def final_payment(lifetime: Lifetime, market: Market, seed: int, asset: int) -> float:
-    """What a lot pays once the last tick has closed."""
-    return _laboratory_dividend(lifetime, seed, asset, market.ticks) + lifetime.redemption
+def _laboratory_path(kind: LaboratoryAsset, seed: int, asset: int) -> ValuePath:
+    market, dividends, draws = kind.market, kind.lifetime.dividends, Stream(seed, "dividends")
+    value = [worth for worth in kind.period_values() for _ in range(market.period_ticks)]
+    paid = [0.0] * (market.ticks + 1)
+    for tick in range(market.period_ticks, market.ticks + 1, market.period_ticks):
+        paid[tick] = dividends[draws.at(asset, tick).below(len(dividends))]
+    return ValuePath(value, list(value), paid[:-1], [], paid[-1] + kind.lifetime.redemption)
 
 
-def _finite_path(market: Market, lifetime: Lifetime, seed: int, asset: int) -> ValuePath:
-    value = [worth for worth in lifetime.values(market.periods) for _ in range(market.period_ticks)]
-    dividend = [0.0] * market.ticks
-    for tick in range(market.period_ticks, market.ticks, market.period_ticks):
-        dividend[tick] = _laboratory_dividend(lifetime, seed, asset, tick)
-    return ValuePath(value, list(value), dividend, [])
-
-
-def _laboratory_dividend(lifetime: Lifetime, seed: int, asset: int, tick: int) -> float:
-    return lifetime.dividends[Stream(seed, "dividends").at(asset, tick).below(len(lifetime.dividends))]
-
-
-def _perpetual_path(market: Market, seed: int, asset: int) -> ValuePath:
+def _endless_path(market: Market, seed: int, asset: int) -> ValuePath:
     """A lot pays the interest on a martingale, so just after a payment it is worth the martingale itself.
 
     Whatever is not announced becomes public after one fixed lag. Reports on fixed dates would give fresher news to
@@ -53,7 +48,7 @@ def _perpetual_path(market: Market, seed: int, asset: int) -> ValuePath:
     rate, growth, period_ticks = market.period_interest, 1 + market.interest_per_tick, market.period_ticks
     common, own = math.sqrt(process.correlation), math.sqrt(1 - process.correlation)
     state, lag = market.initial_value, market.report_lag_ticks
-    path = ValuePath([state], [state], [0.0], [])
+    path = ValuePath([state], [state], [0.0], [], None)
     unannounced = [1.0]  # For each tick, the product of all moves so far that had no headline.
     for tick in range(1, market.ticks):
         move = 1.0

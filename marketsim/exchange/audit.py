@@ -27,7 +27,7 @@ class RestingOrder(NamedTuple):
     lots: int
 
 
-class Snapshot(NamedTuple):
+class ExchangeState(NamedTuple):
     tick: int
     events: int
     exchange_cash: int
@@ -46,13 +46,13 @@ class BankSheet(NamedTuple):
     equity: int
 
 
-def snapshot(exchange: Exchange) -> Snapshot:
+def exchange_state(exchange: Exchange) -> ExchangeState:
     ledger = exchange.ledger
     balances = sorted(
         Balance(a.slot, a.cash, a.lots, a.reserved_cash, a.reserved_lots, a.frozen) for a in ledger.accounts
     )
     orders = tuple(RestingOrder(o.asset, o.side, o.price, o.id, o.slot, o.lots) for o in _resting(exchange))
-    return Snapshot(
+    return ExchangeState(
         exchange.log.tick, exchange.log.count, ledger.exchange_cash, ledger.reserves, tuple(balances), orders
     )
 

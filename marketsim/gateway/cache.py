@@ -13,7 +13,7 @@ import diskcache
 
 from marketsim.errors import InputError
 from marketsim.gateway.call import Call
-from marketsim.llm.request import Answer, Usage
+from marketsim.messages import Answer, Usage
 from marketsim.store.files import require_format
 
 FORMAT_VERSION = 1

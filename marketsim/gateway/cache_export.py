@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from marketsim.errors import InputError
 from marketsim.gateway.cache import ResponseCache
 from marketsim.hashing import digest
-from marketsim.llm.validation import Stop
+from marketsim.messages import Stop
 from marketsim.store.files import PARTIAL, require_format
 
 FORMAT = "marketsim-cache"

@@ -7,11 +7,11 @@ from typing import Any
 from marketsim.config.providers import HostedProvider, LocalProvider, RemoteProvider
 from marketsim.gateway.providers import ADAPTERS
 from marketsim.hashing import digest
-from marketsim.llm.request import Request
+from marketsim.messages import Request
 
 
 class Call:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request[Any]) -> None:
         provider = request.provider
         assert isinstance(provider, RemoteProvider)
         self.provider = provider

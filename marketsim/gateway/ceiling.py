@@ -7,7 +7,7 @@ from marketsim.errors import UnfinishedError
 from marketsim.gateway.call import Call
 from marketsim.gateway.ledger import SpendLedger
 from marketsim.gateway.prices import PICO
-from marketsim.llm.request import Answer
+from marketsim.messages import Answer
 
 
 class Ceiling:

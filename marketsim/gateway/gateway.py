@@ -2,7 +2,9 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from marketsim.config.study import GatewaySettings
 from marketsim.errors import InputError, UnfinishedError
@@ -12,7 +14,8 @@ from marketsim.gateway.call import Call
 from marketsim.gateway.free_providers import FreeProviders
 from marketsim.gateway.ledger import Spending
 from marketsim.gateway.purchasing import Purchasing
-from marketsim.llm.request import Answer, Request
+from marketsim.gateway.validity import FirstAnswers
+from marketsim.messages import Answer, Request
 from marketsim.store.workspace import Workspace
 
 REPLAY_MISS = "an answer is not in the cache, and gateway.replay_only forbids buying it"
@@ -40,11 +43,11 @@ class Gateway:
         self._in_flight: dict[str, asyncio.Task[Answer]] = {}
         self._closed = False
 
-    async def open_for_purchases(self, access: Access) -> None:
+    async def open_for_purchases(self, access: Access, first_answers: FirstAnswers) -> None:
         """Until this is called, a miss is an error. It takes the spend lock, which refuses a second launch."""
-        self._purchasing = Purchasing(self._workspace, self._settings, access, self._stored())
+        self._purchasing = Purchasing(self._workspace, self._settings, access, self._stored(), first_answers)
 
-    async def answer(self, requests: list[Request], tag: int = 0) -> list[Answer]:
+    async def answer(self, requests: Sequence[Request[Any]], tag: int = 0) -> list[Answer]:
         """Answers all of the requests, in order, or raises UnfinishedError. What was bought is stored either way."""
         free = [self._free.answer(request) for request in requests]
         called = [self._one(request, tag) for request, answer in zip(requests, free, strict=True) if answer is None]
@@ -74,7 +77,7 @@ class Gateway:
             self._cache.close()
         return status
 
-    async def _one(self, request: Request, tag: int) -> Answer:
+    async def _one(self, request: Request[Any], tag: int) -> Answer:
         if self._closed:
             raise UnfinishedError("the launch was stopped")
         call = Call(request)

@@ -1,6 +1,8 @@
 """API keys, which go to their provider's client and nowhere else."""
 
 import os
+import re
+import traceback
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -8,6 +10,17 @@ from dotenv import dotenv_values
 from marketsim.config.providers import HostedProvider, LocalProvider
 from marketsim.errors import InputError
 from marketsim.store.workspace import Workspace
+
+_SECRET = re.compile(r"\bsk-[\w*-]+|(?<=\?)\w+=\S+|(?<=Bearer )\S+|(?<=://)[^/\s]+(?=@)")
+
+
+def redacted(text: str, key: str | None) -> str:
+    """Servers quote a bad key back, whole or in part, and HTTP libraries quote URLs that hold one."""
+    return _SECRET.sub("[key]", text.replace(key, "[key]") if key else text)
+
+
+def redacted_traceback(error: BaseException, key: str | None) -> str:
+    return redacted("".join(traceback.format_exception(error)), key)
 
 
 def api_key(provider: HostedProvider | LocalProvider, workspace: Workspace) -> str:

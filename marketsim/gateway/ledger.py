@@ -15,7 +15,7 @@ from marketsim.errors import InputError
 from marketsim.gateway.call import Call
 from marketsim.gateway.prices import PICO
 from marketsim.hashing import digest
-from marketsim.llm.request import Answer
+from marketsim.messages import Answer
 from marketsim.store.files import require_format
 
 FORMAT_VERSION = 1
@@ -54,20 +54,25 @@ class Spending:
 
 
 def read_spending(folder: Path) -> Spending:
-    """Needs no lock, and creates nothing."""
-    if not (folder / "ledger.db").exists():
-        return Spending()
-    with _readable(folder), closing(sqlite3.connect(folder / "ledger.db", timeout=60)) as database:
-        return _spending(database, folder) if _version(database) else Spending()
+    with _opened_to_read(folder) as database:
+        return _spending(database, folder) if database else Spending()
 
 
 def read_possibly_billed(folder: Path) -> int:
     """The picodollars, among those charged, of attempts that brought no answer and count at their worst case."""
-    if not (folder / "ledger.db").exists():
-        return 0
     query = "SELECT coalesce(sum(charged), 0) FROM attempts WHERE outcome IS NULL OR outcome IN ('failed', 'lost')"
+    with _opened_to_read(folder) as database:
+        return int(database.execute(query).fetchone()[0]) if database else 0
+
+
+@contextmanager
+def _opened_to_read(folder: Path) -> Iterator[sqlite3.Connection | None]:
+    """Yields None if there is no ledger yet. It needs no lock, and creates nothing."""
+    if not (folder / "ledger.db").exists():
+        yield None
+        return
     with _readable(folder), closing(sqlite3.connect(folder / "ledger.db", timeout=60)) as database:
-        return int(database.execute(query).fetchone()[0]) if _version(database) else 0
+        yield database if _version(database) else None
 
 
 @contextmanager

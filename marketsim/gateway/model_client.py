@@ -1,8 +1,8 @@
 """Buys answers from one model: each attempt passes the rate limit and the ceiling."""
 
 import asyncio
+import logging
 import random
-import re
 import time
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
@@ -15,11 +15,14 @@ from marketsim.gateway.access import Access
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
 from marketsim.gateway.ceiling import Ceiling
+from marketsim.gateway.keys import redacted, redacted_traceback
 from marketsim.gateway.outage import Outage
 from marketsim.gateway.providers import ADAPTERS
 from marketsim.gateway.providers.adapter import AttemptError, Reply
 from marketsim.gateway.rate_limit import RateLimit
-from marketsim.llm.request import Answer
+from marketsim.messages import Answer
+
+log = logging.getLogger(__name__)
 
 FIRST_BACKOFF_S = 0.5
 LONGEST_BACKOFF_S = 60.0
@@ -44,7 +47,12 @@ class _Tries:
     answers_at_last_throttle: int = 0
 
 
-class Line:
+class ModelClient:
+    """Makes the attempts at each call to one model, and decides whether a failed one is repeated.
+
+    An attempt's worst case is reserved before it is sent and settled when it ends, and its answer is stored first.
+    """
+
     def __init__(
         self,
         provider: RemoteProvider,
@@ -77,7 +85,7 @@ class Line:
             try:
                 return await self._keep_trying(call, sending)
             finally:
-                if self._outage.scout is call:
+                if self._outage.trial_call is call:
                     self._outage.end()
 
     async def close(self) -> None:
@@ -102,6 +110,9 @@ class Line:
     def _after_failure(self, call: Call, error: AttemptError, tries: _Tries, last_try: bool) -> float:
         """Returns how long to wait before the next attempt, or raises if there should be none."""
         cause = f"{call.provider.name} at {self._adapter.place}: {self._redacted(error)}"
+        log.info("An attempt failed: %s", cause)
+        if error.fatal and error.__context__:
+            log.error("This is what made it fail.\n%s", redacted_traceback(error.__context__, self._key))
         if error.fatal or (error.empty and last_try):
             raise FatalError(cause)
         tries.all += 1
@@ -129,7 +140,7 @@ class Line:
 
     def _others_work(self, tries: _Tries) -> bool:
         """Whether the model has answered other calls since this one first failed."""
-        return tries.failures > 0 and self._answers > tries.answers_at_first_failure and self._outage.scout is None
+        return tries.failures > 0 and self._answers > tries.answers_at_first_failure and self._outage.trial_call is None
 
     def _pause(self, cause: str, delay: float) -> float:
         """Holds back every call to this model."""
@@ -211,7 +222,4 @@ class Line:
         return error.retry_after_s or backoff * random.uniform(0.75, 1.25)
 
     def _redacted(self, error: AttemptError) -> str:
-        """Servers quote a bad key back, whole or in part, and HTTP libraries quote URLs that hold one."""
-        text = str(error).replace(self._key, "[key]") if self._key else str(error)
-        secret = r"\bsk-[\w*-]+|(?<=\?)\w+=\S+|(?<=Bearer )\S+|(?<=://)[^/\s]+(?=@)"
-        return " ".join(re.sub(secret, "[key]", text).split())[:400]
+        return " ".join(redacted(str(error), self._key).split())[:400]

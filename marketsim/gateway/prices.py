@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from marketsim.config.providers import HostedProvider, LocalProvider, PricedProvider, Prices, RemoteProvider
 from marketsim.errors import InputError
-from marketsim.llm.request import Usage
+from marketsim.messages import Usage
 
 PICO = 10**12
 

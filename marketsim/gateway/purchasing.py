@@ -1,6 +1,7 @@
 """The part of the gateway that spends. One exists at a time for a `results/`, which is what keeps its ceiling."""
 
 import asyncio
+import logging
 from contextlib import ExitStack, nullcontext
 
 from marketsim.config.providers import EmbeddedProvider, RemoteProvider, ServerProvider
@@ -11,17 +12,32 @@ from marketsim.gateway.access import Access
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
 from marketsim.gateway.ceiling import Ceiling
+from marketsim.gateway.keys import redacted_traceback
 from marketsim.gateway.ledger import Spending, SpendLedger, settings_key
-from marketsim.gateway.model_client import FatalError, Line
-from marketsim.gateway.validity import Probation
-from marketsim.llm.request import Answer
+from marketsim.gateway.model_client import FatalError, ModelClient
+from marketsim.gateway.validity import FirstAnswers, ValidityGate
+from marketsim.messages import Answer
 from marketsim.store.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 SPEND_LOCK = ("spend", "another launch is calling a model")
 
 
 class Purchasing:
-    def __init__(self, workspace: Workspace, settings: GatewaySettings, access: Access, cache: ResponseCache) -> None:
+    """Each purchase is a task, which passes the validity gate and then goes to the client of its model.
+
+    A fault that would strike every purchase stops them all, but never cancels a request that is already out.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: GatewaySettings,
+        access: Access,
+        cache: ResponseCache,
+        first_answers: FirstAnswers,
+    ) -> None:
         self.stopped: str | None = None
         self._settings = settings
         self._access = access
@@ -32,9 +48,9 @@ class Purchasing:
             self._held = held.pop_all()
         self._ceiling = Ceiling(self._ledger, settings.ceiling_usd)
         self._slots = asyncio.Semaphore(settings.concurrency)
-        self._lines: dict[tuple[str | None, ...], Line] = {}
+        self._clients: dict[tuple[str | None, ...], ModelClient] = {}
         self._limits: dict[tuple[str | None, ...], rate_limit.RateLimit] = {}
-        self._probations: dict[str, Probation] = {}
+        self._validity = ValidityGate(first_answers, settings.min_valid_rate)
         self._tasks: set[asyncio.Task[Answer]] = set()
         self._sending: set[asyncio.Task[Answer]] = set()
 
@@ -44,7 +60,7 @@ class Purchasing:
 
     @property
     def trouble(self) -> str | None:
-        return next((line.trouble for line in self._lines.values() if line.trouble), None)
+        return next((client.trouble for client in self._clients.values() if client.trouble), None)
 
     def start(self, call: Call) -> asyncio.Task[Answer]:
         if self.stopped:
@@ -56,6 +72,8 @@ class Purchasing:
 
     def stop(self, cause: str) -> None:
         """Calls that are waiting end now. Those that are out may finish, so that their answers are stored."""
+        if not self.stopped:
+            log.info("No more answers are bought: %s", cause)
         self.stopped = self.stopped or cause
         for task in self._tasks - self._sending - {asyncio.current_task()}:
             task.cancel()
@@ -63,8 +81,8 @@ class Purchasing:
     async def close(self) -> None:
         self.stop("the launch was stopped")
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        for line in self._lines.values():
-            await line.close()
+        for client in self._clients.values():
+            await client.close()
         self._ledger.close()
         self._held.close()
 
@@ -79,33 +97,34 @@ class Purchasing:
             if self.stopped and not out:
                 asyncio.get_running_loop().call_soon(task.cancel)  # Ends a retry; too late to touch an answer.
 
-        if (settings := settings_key(provider)) not in self._probations:
-            self._probations[settings] = Probation(provider, self._settings.min_valid_rate)
-        probation = self._probations[settings]
-        await probation.admit()
+        await self._validity.admit(call.request)
         try:
-            line = self._line(provider)
-            answer = await line.buy(call, sending)
+            client = self._client(provider)
+            answer = await client.buy(call, sending)
         except Exception as error:
-            # Anything unforeseen, such as a full disk, would strike every further purchase too.
-            if isinstance(error, FatalError) or not isinstance(error, UnfinishedError):
-                self.stop(str(error) if isinstance(error, FatalError) else f"the gateway failed: {error!r}")
-            probation.report(None)
+            if isinstance(error, FatalError):
+                self.stop(str(error))
+            elif not isinstance(error, UnfinishedError):  # A full disk, say, would strike every further purchase too.
+                log.error("The gateway failed.\n%s", redacted_traceback(error, self._access.key(provider)))
+                self.stop(f"the gateway failed: {error!r}")
+            self._validity.report(call.request, None)
             raise
-        if cause := probation.report(call.request.judge(answer)) or line.overcharged:
+        if cause := self._validity.report(call.request, answer) or client.overcharged:
             self.stop(cause)
         return answer
 
-    def _line(self, provider: RemoteProvider) -> Line:
+    def _client(self, provider: RemoteProvider) -> ModelClient:
         name = (*_account(provider), provider.model)
-        if name not in self._lines:
+        if name not in self._clients:
             # An embedded model uses no network, so it takes no part in the limits on traffic.
             embedded = isinstance(provider, EmbeddedProvider)
             slots = nullcontext() if embedded else self._slots
             limit = rate_limit.RateLimit(None, None, (), first_goes_alone=False) if embedded else self._limit(provider)
             attempts = self._settings.max_attempts
-            self._lines[name] = Line(provider, self._access, attempts, slots, limit, self._ceiling, self._cache)
-        return self._lines[name]
+            self._clients[name] = ModelClient(
+                provider, self._access, attempts, slots, limit, self._ceiling, self._cache
+            )
+        return self._clients[name]
 
     def _limit(self, provider: RemoteProvider) -> rate_limit.RateLimit:
         """A provider announces limits for each model, and one that the user sets holds for all models together."""

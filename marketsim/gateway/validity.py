@@ -1,30 +1,122 @@
-"""Stops a model whose answers are mostly invalid from being paid for a study of holds."""
+"""The validity stop: a model whose answers are mostly invalid is not paid for a whole study of them.
+
+There is one rule, in `FirstAnswers`. Planning applies it to the stored answers of unfinished runs, and the gateway goes
+on from those with the answers that it buys, in a launch and in `simulate` alike.
+"""
 
 import asyncio
 import re
 import statistics
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from marketsim.config.providers import RemoteProvider, ServerProvider
-from marketsim.llm.validation import WHILE_THINKING, Verdict
+from marketsim.errors import UnfinishedError
+from marketsim.gateway.ledger import settings_key
+from marketsim.messages import WHILE_THINKING, Answer, Request, Verdict
 
-ANSWERS = 50
-
-
-def failure(provider: RemoteProvider, verdicts: Iterable[Verdict], min_valid_rate: float) -> str | None:
-    """Why no more should be bought after these answers, if there are enough of them to tell."""
-    judged = list(verdicts)
-    valid = sum(not verdict.cause for verdict in judged)
-    if len(judged) < ANSWERS or valid >= min_valid_rate * len(judged):
-        return None
-    return (
-        f"only {valid} of {provider.model}'s first {len(judged)} answers were valid, which is under "
-        f"gateway.min_valid_rate={min_valid_rate:g}; {diagnosis(provider, judged)}"
-    )
+ANSWERS_JUDGED = 50
 
 
-def diagnosis(provider: RemoteProvider, verdicts: Sequence[Verdict]) -> str:
+class _Subject(NamedTuple):
+    """What is judged by itself. The valid answers to other prompts must not hide a prompt that gets none."""
+
+    model_settings: str
+    prompt_version: str
+    replicate: int
+
+
+def _subject(request: Request[Any]) -> _Subject:
+    assert isinstance(request.provider, RemoteProvider)
+    return _Subject(settings_key(request.provider), request.prompt_version, request.draw.replicate)
+
+
+class FirstAnswers:
+    """The verdicts so far on each model's answers to each prompt.
+
+    A model passes once enough of ANSWERS_JUDGED answers are valid, and fails if it has given that many and has not.
+    """
+
+    def __init__(self) -> None:
+        self._verdicts: dict[_Subject, dict[str | None, Verdict[None]]] = {}  # The inner key is the cache's.
+        self._examples: dict[_Subject, tuple[RemoteProvider, str]] = {}
+
+    def record(self, request: Request[Any], answer: Answer) -> None:
+        assert isinstance(request.provider, RemoteProvider)
+        subject, verdict = _subject(request), request.judge(answer)
+        self._examples[subject] = request.provider, request.prompt_name
+        self._verdicts.setdefault(subject, {})[answer.cache_key] = Verdict(None, verdict.cause, verdict.detail)
+
+    def count(self, subject: _Subject) -> int:
+        return len(self._verdicts.get(subject, ()))
+
+    def has_passed(self, subject: _Subject, min_valid_rate: float) -> bool:
+        return self._valid(subject) >= min_valid_rate * max(self.count(subject), ANSWERS_JUDGED)
+
+    def failure(self, subject: _Subject, min_valid_rate: float) -> str | None:
+        """Why no more of these answers may be bought, if that is so."""
+        if self.count(subject) < ANSWERS_JUDGED or self.has_passed(subject, min_valid_rate):
+            return None
+        provider, prompt = self._examples[subject]
+        with_prompt = f" with the prompt {prompt}" if prompt else ""
+        return (
+            f"only {self._valid(subject)} of {provider.model}'s first {self.count(subject)} answers were valid"
+            f"{with_prompt}, which is under gateway.min_valid_rate={min_valid_rate:g}; "
+            f"{diagnosis(provider, list(self._verdicts[subject].values()))}"
+        )
+
+    def any_failure(self, min_valid_rate: float) -> str | None:
+        return next(filter(None, (self.failure(subject, min_valid_rate) for subject in self._verdicts)), None)
+
+    def forget_passed(self, min_valid_rate: float) -> None:
+        """A model that did well earlier is judged afresh, since its server may have broken in the meantime."""
+        for subject in [one for one in self._verdicts if self.has_passed(one, min_valid_rate)]:
+            del self._verdicts[subject]
+
+    def _valid(self, subject: _Subject) -> int:
+        return sum(not verdict.cause for verdict in self._verdicts.get(subject, {}).values())
+
+
+class ValidityGate:
+    """Holds back purchases beyond a model's first ANSWERS_JUDGED until it has passed.
+
+    Every call of `admit` that returns must be followed by one of `report`.
+    """
+
+    def __init__(self, first_answers: FirstAnswers, min_valid_rate: float) -> None:
+        first_answers.forget_passed(min_valid_rate)
+        self._answers = first_answers
+        self._min_valid_rate = min_valid_rate
+        self._places: dict[_Subject, asyncio.Semaphore] = {}
+
+    async def admit(self, request: Request[Any]) -> None:
+        subject = _subject(request)
+        if cause := self._answers.failure(subject, self._min_valid_rate):
+            raise UnfinishedError(cause)
+        if self._has_passed(subject):
+            return
+        places = self._places.setdefault(subject, asyncio.Semaphore(ANSWERS_JUDGED - self._answers.count(subject)))
+        await places.acquire()
+        if self._has_passed(subject):
+            places.release()  # This wakes the next call that is waiting.
+
+    def report(self, request: Request[Any], answer: Answer | None) -> str | None:
+        """Takes an admitted call's answer, or None if it got none. Returns any reason to stop buying."""
+        subject = _subject(request)
+        if self._has_passed(subject):
+            return None
+        if answer:
+            self._answers.record(request, answer)
+        if not answer or self._has_passed(subject):
+            self._places[subject].release()
+        return self._answers.failure(subject, self._min_valid_rate)
+
+    def _has_passed(self, subject: _Subject) -> bool:
+        return self._answers.has_passed(subject, self._min_valid_rate)
+
+
+def diagnosis(provider: RemoteProvider, verdicts: Sequence[Verdict[Any]]) -> str:
     """The commonest cause of the invalid answers, the setting that cures it, and how to have them asked again."""
     cause, count = Counter(verdict.cause for verdict in verdicts if verdict.cause).most_common(1)[0]
     commonest = statistics.mode(verdict.detail for verdict in verdicts if verdict.cause == cause) or ""
@@ -38,34 +130,6 @@ def diagnosis(provider: RemoteProvider, verdicts: Sequence[Verdict]) -> str:
     if cause == "infeasible" and provider.name in ("embedded", "local") and not provider.constrained:
         detail += "; provider.constrained=true rules such orders out"
     return (
-        f"{count} were {cause}{f' ({detail})' if detail else ''}. These answers are stored: a changed setting asks "
-        "again, and so does a higher llm.replicate, such as llm.replicate=1, if only the server has been repaired"
+        f"{count} were {cause}{f' ({detail})' if detail else ''}. These answers are stored: a changed provider or "
+        "prompt asks again, and so does a higher llm.replicate, such as llm.replicate=1, if the cause lay elsewhere"
     )
-
-
-class Probation:
-    """Lets no more than ANSWERS be bought until it is clear that enough of them are valid."""
-
-    def __init__(self, provider: RemoteProvider, min_valid_rate: float) -> None:
-        self._provider = provider
-        self._min_valid_rate = min_valid_rate
-        self._verdicts: list[Verdict] = []
-        self._passed = min_valid_rate == 0
-        self._places = asyncio.Semaphore(ANSWERS)
-
-    async def admit(self) -> None:
-        if not self._passed:
-            await self._places.acquire()
-            if self._passed:
-                self._places.release()  # Wakes the next in line.
-
-    def report(self, verdict: Verdict | None) -> str | None:
-        """Takes the verdict on an admitted call, or None if it got no answer. Returns any reason to stop."""
-        if self._passed:
-            return None
-        if verdict:
-            self._verdicts.append(verdict)
-            self._passed = sum(not seen.cause for seen in self._verdicts) >= self._min_valid_rate * ANSWERS
-        if self._passed or not verdict:
-            self._places.release()
-        return failure(self._provider, self._verdicts, self._min_valid_rate)

@@ -11,8 +11,8 @@ from marketsim.config.run import RunConfig
 from marketsim.economy.news import Headline
 from marketsim.exchange.orders import SELL
 from marketsim.llm.decision import SIDES, Side
+from marketsim.llm.features import Features
 from marketsim.llm.feed import Post
-from marketsim.llm.request import Features
 from marketsim.llm.validation import Limits
 from marketsim.traders.observation import Observation
 
@@ -33,7 +33,7 @@ class MarketRules:
     maker_fee_bp: float
     period_ticks: int
     period_interest: float
-    periods: int | None  # The next three are those of an asset with a lifetime.
+    periods: int | None  # This and the next two are stated only for an asset with a lifetime.
     dividends: tuple[float, ...]
     redemption: float
     short_sales: bool
@@ -53,7 +53,7 @@ class MarketRules:
     @classmethod
     def of(cls, config: RunConfig, sides: tuple[Side, Side] = SIDES) -> Self:
         market, llm, scale = config.market, config.llm, config.prompt.price_scale
-        lifetime, types = market.value.lifetime, config.population.types.values()
+        payments, types = market.asset.stated_payments, config.population.types.values()
         return cls(
             assets=market.assets,
             auction_every_ticks=market.auction.every_ticks if market.mechanism == "auction" else None,
@@ -66,9 +66,9 @@ class MarketRules:
             maker_fee_bp=market.fees.maker_bp,
             period_ticks=market.period_ticks,
             period_interest=market.period_interest,
-            periods=market.periods if lifetime else None,
-            dividends=tuple(dividend * scale for dividend in lifetime.dividends) if lifetime else (),
-            redemption=lifetime.redemption * scale if lifetime else 0.0,
+            periods=payments.periods,
+            dividends=tuple(dividend * scale for dividend in payments.dividends),
+            redemption=payments.redemption * scale,
             short_sales=market.credit.short_sales,
             borrowing=any(one.share and one.leverage > 1 and (llm.replace_makers or not one.maker) for one in types),
             period_loan_interest=market.period_loan_interest,
@@ -183,9 +183,8 @@ def limits_of(market: Observation, rules: MarketRules) -> Limits:
 
 
 def unknown_to_model(config: RunConfig) -> frozenset[str]:
-    """With a lifetime the public value is known even when it is not shown, since it follows from the rules."""
     unknown: set[str] = {*config.llm.hide, *(() if config.llm.history > 1 else ("history",))}
-    return frozenset(unknown - {"public_value"} if config.market.value.lifetime else unknown)
+    return frozenset(unknown) - config.market.asset.known_from_the_rules
 
 
 def features_of(market: Observation, hidden: Collection[str] = ()) -> Features:

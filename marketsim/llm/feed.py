@@ -23,7 +23,7 @@ class Feed:
     def __init__(self, config: RunConfig, seed: int) -> None:
         self._shown = config.llm.feed_posts
         self._posts: deque[Post] = deque(maxlen=self._shown)
-        self._rumours = [shock for shock in config.shocks if shock.channel == "feed"]
+        self._rumours = [(shock, post) for shock in config.shocks if (post := shock.post)]
         self._order = Stream(seed, "feed")
 
     def publish(self, tick: int, texts: dict[int, str]) -> None:
@@ -33,6 +33,6 @@ class Feed:
 
     def latest(self, tick: int) -> tuple[Post, ...]:
         """Oldest first. A rumour keeps one of the places for as long as it lasts."""
-        planted = [Post(shock.tick, quoted(shock.post)) for shock in self._rumours if shock.tick <= tick < shock.end]
+        planted = [Post(shock.tick, quoted(post)) for shock, post in self._rumours if shock.tick <= tick < shock.end]
         shown = [*self._posts, *planted][-self._shown :] if self._shown else []
         return tuple(sorted(shown, key=lambda post: post.tick))

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from marketsim.config.providers import MockProvider
 from marketsim.llm.decision import HOLD
-from marketsim.llm.request import Answer, Features, Request, free_answer
+from marketsim.llm.features import Features
+from marketsim.llm.request import OrderRequest
 from marketsim.llm.rules import sized_order
+from marketsim.messages import Answer
 from marketsim.streams import Stream
 
 NEIGHBOURS = 10
@@ -37,7 +39,7 @@ class Library:
         """For each row of features, the positions of the nearest recorded decisions."""
         return np.asarray(self._tree.query(features * self._scale, self._neighbours)[1], np.intp)
 
-    def answer(self, request: Request) -> Answer:
+    def answer(self, request: OrderRequest) -> Answer:
         """One neighbour's decision, drawn from the seed, and cut down to what this trader can do."""
         seed, slot, tick, replicate = request.draw
         random = Stream(seed, f"library {replicate}").at(slot, tick)
@@ -55,5 +57,5 @@ class Library:
             "rationale": f"{'mock ' * self._mock}library decision {position}",
             "forecast": float(mid * (1 + np.nan_to_num(recorded["forecast_offset"]))),
         }
-        answer = free_answer(request, request.form.write(decision.model_copy(update=words)))
+        answer = request.free_answer(request.form.write(decision.model_copy(update=words)))
         return replace(answer, model=MockProvider.model) if self._mock else answer

@@ -1,20 +1,23 @@
 """A seeded stand-in for a model. What it does is no evidence about LLMs."""
 
+from typing import TYPE_CHECKING
+
 from marketsim.config.providers import MockProvider
-from marketsim.llm.request import Answer, Request, free_answer
-from marketsim.llm.rules import appraisal_rule, perceived_gap, value_rule
+from marketsim.llm.rules import perceived_gap
 from marketsim.streams import Stream
 
+if TYPE_CHECKING:
+    from marketsim.llm.request import OrderRequest
 
-def mock_answer(provider: MockProvider, request: Request) -> Answer:
+
+def mock_text(provider: MockProvider, request: "OrderRequest") -> str:
     """Follows the value rule. It reads the request's numbers and not its text, so no wording can break it."""
     seed, slot, tick, replicate = request.draw
     random = Stream(seed, f"mock {replicate}").at(slot, tick)
     if random.chance(provider.malformed_share):
-        return free_answer(request, "I would rather wait and see." if random.chance(0.5) else '{"action": "speculate"}')
+        return "I would rather wait and see." if random.chance(0.5) else '{"action": "speculate"}'
     tilt = provider.herd_bias * Stream(seed, f"herd {replicate}").at(0, tick).normal()
-    rule = appraisal_rule if request.laboratory else value_rule
-    decision = rule(request.features, request.limits, random, tilt)
+    decision = request.mock_rule(request.features, request.limits, random, tilt)
     asset = decision.asset or 0
     gap = perceived_gap(request.features[asset]) + tilt
     words = {
@@ -23,4 +26,4 @@ def mock_answer(provider: MockProvider, request: Request) -> Answer:
         "note": f"mock note: I chose to {decision.side or decision.action}",
         "post": decision.side and f"mock post: time to {decision.side}",
     }
-    return free_answer(request, request.form.write(decision.model_copy(update=words)))
+    return request.form.write(decision.model_copy(update=words))

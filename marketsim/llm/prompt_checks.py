@@ -10,10 +10,12 @@ from marketsim.config.run import RunConfig
 from marketsim.economy.news import Headline
 from marketsim.errors import InputError, nearest
 from marketsim.llm.briefing import HEADLINES, AssetView, Briefing, MarketRules, Recollection
+from marketsim.llm.features import Features
 from marketsim.llm.feed import Post, quoted
 from marketsim.llm.prompts import Prompter, template
-from marketsim.llm.request import Draw, Features, Request
+from marketsim.llm.request import OrderRequest
 from marketsim.llm.validation import Limits
+from marketsim.messages import Draw
 
 _VARIABLES = {"rules", "persona", *(field.name for field in fields(Briefing))}
 _RECORDS = (MarketRules, AssetView, Recollection, Post)
@@ -63,7 +65,7 @@ def untold_rules(config: RunConfig) -> list[str]:
     return untold
 
 
-def longest_request(config: RunConfig, provider: Provider) -> Request:
+def longest_request(config: RunConfig, provider: Provider) -> OrderRequest:
     """Of about the greatest length, for estimates."""
     prompter = Prompter(config)
     system, user = max(prompter.systems.values(), key=len), prompter.user(_example(config))
@@ -71,7 +73,7 @@ def longest_request(config: RunConfig, provider: Provider) -> Request:
     price = market.initial_value
     limits = (Limits(price, price, market.price_step, 0.0, price * lots, lots, lots),) * market.assets
     features = (Features(0, 0, 0, 0, 0, 0, 0),) * market.assets
-    return Request(provider, system, user, prompter.form, Draw(0, 0, 0, 0), features, limits)
+    return OrderRequest(provider, system, user, Draw(0, 0, 0, 0), prompter.form, features, limits)
 
 
 def _unknown(source: str) -> Iterator[str]:

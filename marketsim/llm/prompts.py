@@ -33,6 +33,7 @@ class Prompter:
     def __init__(self, config: RunConfig, sides: tuple[Side, Side] = SIDES) -> None:
         prompt, rules = config.prompt, MarketRules.of(config, sides)
         self.rules = rules
+        self.version = prompt.version
         self.form = AnswerForm(
             assets=rules.assets,
             forecast=rules.forecast,

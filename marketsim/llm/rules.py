@@ -1,10 +1,11 @@
 """Decisions made by rule instead of by a model, within the same limits."""
 
 import math
+from collections.abc import Callable
 
 from marketsim.exchange.orders import BUY, CANCEL, MARKET
 from marketsim.llm.decision import HOLD, Decision, Side
-from marketsim.llm.request import Features
+from marketsim.llm.features import Features
 from marketsim.llm.validation import Limits
 from marketsim.streams import Stream
 from marketsim.traders.intents import Intent
@@ -15,6 +16,9 @@ VALUE_LIMIT_SHARE = 0.6
 RANDOM_PRICE_RANGE = 0.01
 APPRAISAL_LOG_SD = 0.04
 APPRAISAL_MARGIN = 0.02
+
+ValueRule = Callable[[tuple[Features, ...], tuple[Limits, ...], Stream, float], Decision]
+"""Takes what a trader sees and may do in each asset, its draws, and a tilt that it adds to every mispricing."""
 
 
 def perceived_gap(seen: Features) -> float:
@@ -45,6 +49,10 @@ def appraisal_rule(
     if random.chance(0.5):
         return sized_order(limits, asset, "buy", 1, worth * (1 - margin))
     return sized_order(limits, asset, "sell", 1, worth * (1 + margin))
+
+
+VALUE_RULES: dict[str, ValueRule] = {"midpoint": value_rule, "appraisal": appraisal_rule}
+"""By the name that an asset gives in `value_rule`."""
 
 
 def zero_intelligence(limits: tuple[Limits, ...], random: Stream) -> Decision:

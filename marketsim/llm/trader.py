@@ -8,10 +8,12 @@ from marketsim.exchange.orders import BUY, SELL
 from marketsim.llm import rules
 from marketsim.llm.briefing import AssetView, Briefing, Recollection, features_of, limits_of, unknown_to_model
 from marketsim.llm.decision import HOLD, Decision
+from marketsim.llm.features import Features
 from marketsim.llm.feed import Post, quoted
 from marketsim.llm.prompts import Prompter
-from marketsim.llm.request import Answer, Draw, Features, Request
-from marketsim.llm.validation import Limits, Verdict, judge
+from marketsim.llm.request import OrderRequest
+from marketsim.llm.validation import Limits, judge
+from marketsim.messages import Answer, Draw, Verdict
 from marketsim.streams import Stream
 from marketsim.traders.base import Trader
 from marketsim.traders.intents import Intent, cancel, limit, market_order
@@ -41,7 +43,7 @@ class DecisionRecord:
     tick: int
     slot: int
     role: Role
-    verdict: Verdict
+    verdict: Verdict[Decision]
     answer: Answer | None
     prompt_hash: str | None
     asset: int  # That of the features and the midpoint.
@@ -57,7 +59,7 @@ class ReplacedTrader:
         self.role = role
         self._config = config
         self._llm = llm = config.llm
-        self._laboratory = config.market.value.lifetime is not None
+        self._value_rule = rules.VALUE_RULES[config.market.asset.value_rule]
         self._hidden = unknown_to_model(config) if config.calls_model else frozenset()
         self._prompter = prompter
         self._seed = seed
@@ -75,7 +77,7 @@ class ReplacedTrader:
         limits = tuple(limits_of(market, self._prompter.rules) for market in markets)
         return Turn(markets, tuple(features_of(market, self._hidden) for market in markets), limits)
 
-    def request(self, turn: Turn, feed: tuple[Post, ...] = (), latency_ticks: int = 0) -> Request:
+    def request(self, turn: Turn, feed: tuple[Post, ...] = (), latency_ticks: int = 0) -> OrderRequest:
         assert self.role.persona is not None
         config, prompter, first = self._config, self._prompter, turn.markets[0]
         scale = config.prompt.price_scale
@@ -92,23 +94,24 @@ class ReplacedTrader:
             leverage_cap=first.leverage_cap,
             margin_call=first.margin_call,
         )
-        return Request(
+        return OrderRequest(
             config.providers[self.role.cohort],
             prompter.systems[self.role.persona],
             prompter.user(briefing),
-            prompter.form,
             Draw(self._seed, self.slot, first.tick, self._llm.replicate),
+            prompter.form,
             turn.features,
             turn.limits,
-            laboratory=self._laboratory,
+            self._value_rule,
+            prompt_name=config.prompt.name,
+            prompt_version=prompter.version,
         )
 
-    def follow_rule(self, turn: Turn) -> Verdict:
+    def follow_rule(self, turn: Turn) -> Verdict[Decision]:
         random = self._random.at(self.slot, turn.markets[0].tick)
         match self._llm.policy:
             case "value_rule":
-                rule = rules.appraisal_rule if self._laboratory else rules.value_rule
-                decision = rule(turn.features, turn.limits, random)
+                decision = self._value_rule(turn.features, turn.limits, random, 0)
             case "zero_intelligence":
                 decision = rules.zero_intelligence(turn.limits, random)
             case "original":
@@ -121,7 +124,7 @@ class ReplacedTrader:
                 decision = HOLD
         return judge(decision, turn.limits)
 
-    def act(self, turn: Turn, verdict: Verdict, ttl_ticks: int) -> list[tuple[int, Intent]]:
+    def act(self, turn: Turn, verdict: Verdict[Decision], ttl_ticks: int) -> list[tuple[int, Intent]]:
         """The intents, each with its asset. An invalid answer is a hold."""
         decision = verdict.decision if verdict.decision and not verdict.cause else HOLD
         self._remember(turn, decision)

@@ -1,16 +1,10 @@
 """Whether a decision is one that its trader can carry out."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 from marketsim.exchange.orders import MAX_PRICE
-from marketsim.llm.decision import AnswerForm, Decision
-from marketsim.messages.reading import MalformedError
-
-Cause = Literal["malformed", "refused", "truncated", "infeasible", "budget_halt"]
-CAUSES: tuple[Cause, ...] = get_args(Cause)
-Stop = Literal["complete", "refused", "truncated"]
-WHILE_THINKING = "cut off while thinking"
+from marketsim.llm.decision import Decision
+from marketsim.messages import Verdict
 
 
 @dataclass(frozen=True)
@@ -33,23 +27,7 @@ class Limits:
         return int(self.buying_power / ((limit_price or self.market_price) * (1 + self.fee)) * (1 + 1e-12))
 
 
-@dataclass(frozen=True)
-class Verdict:
-    decision: Decision | None
-    cause: Cause | None = None
-    detail: str | None = None
-
-
-def judge_text(text: str, stop: Stop, form: AnswerForm, limits: tuple[Limits, ...]) -> Verdict:
-    if stop != "complete":
-        return Verdict(None, stop)
-    try:
-        return judge(form.read(text), limits)
-    except MalformedError as error:
-        return Verdict(None, "malformed", str(error))
-
-
-def judge(decision: Decision, limits: tuple[Limits, ...]) -> Verdict:
+def judge(decision: Decision, limits: tuple[Limits, ...]) -> Verdict[Decision]:
     """Nothing is repaired: an order that is too large is a hold, not a smaller order."""
     if decision.action != "order":
         return Verdict(decision)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from marketsim.llm.validation import CAUSES
+from marketsim.messages import CAUSES
 from marketsim.outcomes.series import Outcomes, mean
 
 _RATES = ("llm_valid_rate", *(f"llm_{cause}_rate" for cause in CAUSES), "llm_hold_rate")

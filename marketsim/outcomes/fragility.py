@@ -9,7 +9,6 @@ import itertools
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from marketsim.outcomes.schedule import scheduled_value
 from marketsim.outcomes.series import AssetSeries, Floats, Outcomes, streaks
 
 BUBBLE_THRESHOLDS = {"bubbles": 0.05, "bubbles_3pct": 0.03, "bubbles_8pct": 0.08}
@@ -53,7 +52,7 @@ def _overpricing(series: AssetSeries) -> Floats:
     The lag grows when a fall of the value widens the gap, and shrinks with the gap. It is measured on the highest price
     of the last BUBBLE_TICKS, so that a rebound on the way down is no bubble either.
     """
-    first, schedule = series.first_price_tick, scheduled_value(series.market) if series.market else 1.0
+    first, schedule = series.first_price_tick, series.market.asset.scheduled_value() if series.market else 1.0
     prices, values = series.net_prices[first:], (series.ticks["value"] / schedule)[first:]
     gaps, bad_news = np.log(_recent_highs(prices, BUBBLE_TICKS) / values), np.maximum(-np.diff(np.log(values)), 0)
     lags = itertools.accumulate(

@@ -17,7 +17,6 @@ from marketsim.outcomes.series import AssetSeries, Outcomes, split_by_asset
 from marketsim.outcomes.wealth import TWIN, wealth_outcomes
 from marketsim.simulation.tables import Frames
 
-BOOKKEEPING_OUTCOMES = ("llm_cached_hits", "llm_billed_usd")
 _SUMMED_OVER_ASSETS = {"volume", *fragility.COUNTS}
 
 

@@ -6,13 +6,6 @@ from numpy.typing import NDArray
 from marketsim.config.market import Market
 
 
-def scheduled_value(market: Market) -> NDArray[np.float64]:
-    """For each tick, what is known of the value in advance: all of it with a lifetime, else the accrued interest."""
-    if market.value.lifetime:
-        return np.repeat(market.value.lifetime.values(market.periods), market.period_ticks)
-    return np.power(1 + market.interest_per_tick, np.arange(market.ticks) % market.period_ticks, dtype=np.float64)
-
-
 def net_of_schedule(prices: NDArray[np.float64], market: Market) -> NDArray[np.float64]:
     """The prices over the scheduled value.
 
@@ -21,7 +14,7 @@ def net_of_schedule(prices: NDArray[np.float64], market: Market) -> NDArray[np.f
     one period.
     """
     drops, followed = _drops(prices, market)
-    return prices / (scheduled_value(market) * (drops / followed).ravel()[: len(prices)])
+    return prices / (market.asset.scheduled_value() * (drops / followed).ravel()[: len(prices)])
 
 
 def without_scheduled_falls(prices: NDArray[np.float64], market: Market) -> NDArray[np.float64]:
@@ -37,7 +30,7 @@ def _drops(prices: NDArray[np.float64], market: Market) -> tuple[NDArray[np.floa
 
     Both have a row for each period.
     """
-    schedule, period = scheduled_value(market), market.period_ticks
+    schedule, period = market.asset.scheduled_value(), market.period_ticks
     drops = np.maximum(np.append(1, schedule[period - 1 : -1 : period] / schedule[period::period]), 1)[:, None]
     padded = np.pad(prices, (0, -len(prices) % period), "edge").reshape(-1, period)
     before = np.append(prices[0], padded[:-1, -1])[:, None]

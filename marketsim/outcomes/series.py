@@ -76,9 +76,9 @@ class AssetSeries:
 
     @cached_property
     def returns(self) -> Floats:
-        """One for each tick. A lifetime's dividends are a lottery, which is no movement of the price."""
+        """One for each tick."""
         start = self.first_return_tick
-        if self.market and self.market.value.lifetime:
+        if self.market and not self.market.asset.dividends_are_returns:
             return np.diff(np.log(without_scheduled_falls(self.prices, self.market)))[start - 1 :]
         returns: Floats = np.log((self.prices[start:] + self.ticks["dividend"][start:]) / self.prices[start - 1 : -1])
         return returns

@@ -20,7 +20,7 @@ def shock_outcomes(series: AssetSeries, shock: Shock | None) -> Outcomes:
     ratio = series.ticks["mid"] / series.ticks["value"]
     if shock.moves_valuations and shock.tick > series.first_price_tick:
         gap = np.log(ratio)
-        if shock.kind == "value":
+        if shock.is_permanent:
             gap[shock.tick :] += math.log1p(shock.size)
         before = gap[max(shock.tick - WINDOW_TICKS, series.first_price_tick) : shock.tick]
         priced = (gap - before.mean()) / math.log1p(shock.size)
@@ -28,7 +28,7 @@ def shock_outcomes(series: AssetSeries, shock: Shock | None) -> Outcomes:
         outcomes["peak_pass_through"] = float(priced[shock.tick : shock.end].max())
         outcomes["residual_pass_through"] = mean(priced[shock.end : shock.end + WINDOW_TICKS])
 
-    start = shock.tick if shock.kind == "value" else shock.end
+    start = shock.tick if shock.is_permanent else shock.end
     if start + RECOVERY_TICKS <= len(ratio):
         calm = series.live[start:] & (np.abs(ratio[start:] - 1) <= RECOVERY_BAND)
         starts, lengths = streaks(calm)

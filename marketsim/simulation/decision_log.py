@@ -6,10 +6,10 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from marketsim.config.providers import LibraryProvider, MockProvider
 from marketsim.config.run import RunConfig
-from marketsim.llm.request import Features
+from marketsim.llm.features import Features
 from marketsim.llm.trader import DecisionRecord
+from marketsim.messages import answer_columns
 from marketsim.messages.reading import storable
 
 _TEXT, _WHOLE, _REAL, _FLAG = pa.large_string(), pa.int64(), pa.float64(), pa.bool_()
@@ -79,21 +79,6 @@ def _row(config: RunConfig, record: DecisionRecord) -> dict[str, Any]:
     if answer and decision:
         row |= {name: getattr(decision, name) for name in ("confidence", "rationale", "forecast", "note", "post")}
     if answer:
-        provider = config.providers[record.role.cohort]
-        # A library of mock decisions answers as the mock, and stays marked so whatever it is called.
-        mock = isinstance(provider, LibraryProvider) and answer.model == MockProvider.model
-        row |= {f"{kind}_tokens": count for kind, count in vars(answer.usage).items()} | {
-            "provider": provider.name,
-            "model": answer.model if mock else provider.model,
-            "returned_model": storable(answer.model),
-            "reasoning": storable(answer.thoughts or "") or None,
-            "cost_usd": answer.cost_usd,
-            "billed_usd": answer.billed_usd,
-            "cached_hit": answer.cached_hit,
-            "latency_s": answer.latency_s,
-            "attempts": answer.attempts,
-            "prompt_hash": record.prompt_hash,
-            "cache_key": answer.cache_key,
-            "request_id": answer.request_id,
-        }
+        row |= answer_columns(config.providers[record.role.cohort], answer, verdict)
+        row["prompt_hash"] = record.prompt_hash
     return row

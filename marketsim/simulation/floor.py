@@ -21,7 +21,7 @@ TICK_COLUMNS: Final = (
 )  # fmt: skip
 
 
-class Breed:
+class TraderFactory:
     """What the traders of one type share in one asset."""
 
     def __init__(self, recipe: Recipe, activity: float, random: Stream) -> None:
@@ -44,10 +44,10 @@ class Breed:
 class Seat:
     """One slot's place in the market for one asset."""
 
-    def __init__(self, slot: Slot, asset: int, breed: Breed, signal: PrivateSignal) -> None:
+    def __init__(self, slot: Slot, asset: int, factory: TraderFactory, signal: PrivateSignal) -> None:
         self.slot = slot.number
         self.asset = asset
-        self.breed = breed
+        self.factory = factory
         self.latency_ticks = slot.latency_ticks
         self.signal = signal
         self.away_until = 0
@@ -58,7 +58,7 @@ class Seat:
     def trader(self) -> Any:
         """Made when it is first needed: in a large population, many never wake."""
         if self._trader is None:
-            self._trader = self.breed.trader(self._drawn)
+            self._trader = self.factory.trader(self._drawn)
         return self._trader
 
 
@@ -82,11 +82,11 @@ class Floor:
 
     def schedule(self, seat: Seat, after_tick: int) -> None:
         """Books the seat's next turn. The wait is geometric, so an idle trader costs nothing."""
-        if seat.breed.activity <= 0.0:
+        if seat.factory.activity <= 0.0:
             return
         wait = 0.0
-        if seat.breed.activity < 1.0:
-            wait = self._waking[seat.asset].at(seat.slot, after_tick).exponential() / seat.breed.waking_rate
+        if seat.factory.activity < 1.0:
+            wait = self._waking[seat.asset].at(seat.slot, after_tick).exponential() / seat.factory.waking_rate
         if wait < float(len(self._calendar) - after_tick - 1):
             self._calendar[after_tick + 1 + int(wait)].append(seat)
 
@@ -119,7 +119,7 @@ class Floor:
                 continue
             self.schedule(seat, tick)
             if tick >= seat.away_until:
-                seat.breed.random.at(seat.slot, tick)
+                seat.factory.random.at(seat.slot, tick)
                 intents = seat.trader.decide(self.observe(seat))
                 if not isinstance(intents, list):
                     raise TypeError(f"{type(seat.trader).__name__}.decide must return a list of intents")

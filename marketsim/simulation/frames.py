@@ -112,8 +112,7 @@ def _agents(simulation: Simulation, dividends: NDArray[np.float64]) -> pd.DataFr
     lots, cash = whole["lots"], raw["cash"] / cash_units * market.assets
     saving, owing = (_holding(simulation, dividends, rate) for rate in period_rates_ppb(market)[:2])
     cash_growth, lot_proceeds = np.where((cash < 0)[:, None], owing, saving).T
-    # The opening price of an asset with a lifetime is arbitrary, and its value is known.
-    lot_worth = market.initial_value if market.value.lifetime else price * market.price_step
+    lot_worth = market.asset.endowed_lot_worth(price * market.price_step)
     return pd.DataFrame(
         {
             "slot": np.arange(len(rank)),

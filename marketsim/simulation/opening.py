@@ -5,21 +5,15 @@ from marketsim.config.run import RunConfig
 from marketsim.economy.signals import PrivateSignal
 from marketsim.exchange.engine import Exchange
 from marketsim.exchange.orders import BANK, BILLION, MILLION, Rules
-from marketsim.simulation.floor import Breed, Seat
+from marketsim.simulation.floor import Seat, TraderFactory
 from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
 from marketsim.traders.loading import trader_recipe
 
 
 def opening_price(market: Market, seed: int) -> int:
-    """In steps. Traders have to work out the value of an asset with a lifetime, so its opening must not tell them.
-
-    It then opens as often above its value as below, which keeps the anchor from favouring bubbles or their absence.
-    """
-    price = market.opening_price or market.initial_value
-    if market.opening_price is None and market.value.lifetime:
-        draws = Stream(seed, "opening")
-        price *= 1 + (1 if draws.chance(0.5) else -1) * (0.2 + 0.3 * draws.uniform())
+    """The price in steps."""
+    price = market.opening_price or market.asset.default_opening_price(seed)
     return max(round(price / market.price_step), 1)
 
 
@@ -72,11 +66,11 @@ def build_seats(config: RunConfig, slots: list[Slot], seed: int) -> list[list[Se
     seats: list[list[Seat]] = [[] for _ in slots]
     for asset in range(config.market.assets):
         choices, errors = Stream(seed, f"choices {asset}"), Stream(seed, f"signals {asset}")
-        breeds = {
-            name: Breed(recipes[name], kind.activity * population.activity, choices)
+        factories = {
+            name: TraderFactory(recipes[name], kind.activity * population.activity, choices)
             for name, kind in population.types.items()
         }
         for slot in slots:
             signal = PrivateSignal(errors, slot.number, slot.signal_error_bp, persistence_ticks)
-            seats[slot.number].append(Seat(slot, asset, breeds[slot.type], signal))
+            seats[slot.number].append(Seat(slot, asset, factories[slot.type], signal))
     return seats

@@ -4,14 +4,15 @@ from collections.abc import Generator
 
 from marketsim.config.run import RunConfig
 from marketsim.hashing import digest
+from marketsim.llm.decision import Decision
 from marketsim.llm.feed import Feed
 from marketsim.llm.prompts import Prompter
-from marketsim.llm.request import Answer, Request
+from marketsim.llm.request import OrderRequest
 from marketsim.llm.trader import DecisionRecord, ReplacedTrader, Role, Turn
-from marketsim.llm.validation import Verdict
+from marketsim.messages import Answer, Verdict
 from marketsim.simulation.floor import Floor, Seat
 
-Asking = Generator[list[Request], list[Answer], None]
+Asking = Generator[list[OrderRequest], list[Answer], None]
 
 
 class Rounds:
@@ -79,7 +80,7 @@ class Rounds:
         self,
         trader: ReplacedTrader,
         turn: Turn,
-        verdict: Verdict,
+        verdict: Verdict[Decision],
         answer: Answer | None = None,
         prompt_hash: str | None = None,
     ) -> None:

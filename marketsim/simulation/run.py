@@ -1,16 +1,16 @@
 """The tick loop."""
 
-from marketsim.config.market import CASH_PER_STEP, Lifetime
+from marketsim.config.market import CASH_PER_STEP
 from marketsim.config.run import RunConfig
 from marketsim.economy.news import economy
-from marketsim.economy.value import final_payment
 from marketsim.exchange.audit import check_identities
-from marketsim.llm.request import Answer, Request
+from marketsim.llm.request import OrderRequest
+from marketsim.messages import Answer
 from marketsim.simulation.floor import Floor
 from marketsim.simulation.opening import build_seats, open_exchange, period_rates_ppb
 from marketsim.simulation.replacement import replacements
 from marketsim.simulation.rounds import Asking, Rounds
-from marketsim.simulation.shocks import ShockSchedule
+from marketsim.simulation.shocks import ShockedMarket, ShockSchedule
 from marketsim.simulation.slots import draw_slots
 from marketsim.traders.loading import trader_class
 from marketsim.traders.shared_state import SharedStateGuard
@@ -30,15 +30,15 @@ class Simulation:
         self.exchange = open_exchange(market, self.slots, seed)
         self.floor = Floor(self.exchange, self.economies, market.price_step, market.ticks, seed)
         self.seats = build_seats(config, self.slots, seed)
-        self.final_payments: list[int] = []  # For each lot of each asset that had a lifetime, in the ledger's units.
+        self.final_payments: list[int] = []  # For each lot of each asset that ends, in the ledger's units.
 
         self.floor.schedule_all(self.seats, apart_from=set(self.replaced))
-        self._shocks = ShockSchedule(config, self.floor, self.slots, self.seats, self.replaced, seed)
+        self._shocks = ShockSchedule(ShockedMarket(config, seed, self.floor, self.slots, self.seats, self.replaced))
         self._rounds = Rounds(config, seed, self.floor, self.seats, self.replaced)
         self.decisions = self._rounds.decisions
         self._ticks = self._run()
 
-    def advance(self, answers: list[Answer] | None = None) -> list[Request]:
+    def advance(self, answers: list[Answer] | None = None) -> list[OrderRequest]:
         """No requests mean that the run is over, and that its accounts have been checked."""
         try:
             return next(self._ticks) if answers is None else self._ticks.send(answers)
@@ -62,16 +62,16 @@ class Simulation:
             if tick.bit_count() == 1:  # Early, before much has been paid for, and then ever more seldom.
                 self._guard.check()
         self._guard.check()
-        if market.value.lifetime:
-            self._redeem(market.value.lifetime)
+        if payments := [one.final_payment for one in self.economies if one.final_payment is not None]:
+            self._redeem(payments)
         check_identities(exchange)
 
-    def _redeem(self, lifetime: Lifetime) -> None:
-        """The last period's payments, after which a lot is worth nothing."""
+    def _redeem(self, payments: list[float]) -> None:
+        """Makes the last period's payments, after which a lot is worth nothing."""
         market, ledger = self.config.market, self.exchange.ledger
         ledger.pay_interest(*period_rates_ppb(market))
-        for asset in range(market.assets):
-            per_lot = round(final_payment(lifetime, market, self.seed, asset) / market.price_step * CASH_PER_STEP)
+        for asset, payment in enumerate(payments):
+            per_lot = round(payment / market.price_step * CASH_PER_STEP)
             ledger.pay_dividend(asset, per_lot)
             ledger.marks[asset] = 0
             self.final_payments.append(per_lot)

@@ -1,12 +1,12 @@
-"""Shocks that act on the market itself. Those that act on value and news are in `economy/news.py`."""
+"""Carries out what shocks do to a running market. `config/shocks/` says what each kind does, and when."""
 
 import functools
 import math
 from collections.abc import Callable, Container
-from typing import get_args
+from dataclasses import dataclass
 
 from marketsim.config.run import RunConfig
-from marketsim.config.shocks import Shock
+from marketsim.config.shocks import SHOCKS, Shock
 from marketsim.exchange import events
 from marketsim.exchange.orders import MARKET, MILLION, OUTSIDE_SELLER, SELL, Order
 from marketsim.extensions import function
@@ -15,80 +15,85 @@ from marketsim.simulation.levers import Levers, withdraw
 from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
 
-KINDS: tuple[str, ...] = get_args(Shock.model_fields["kind"].annotation)
 
+@dataclass(frozen=True)
+class ShockedMarket:
+    """The parts of a simulation that shocks reach."""
 
-class ShockSchedule:
-    def __init__(
-        self,
-        config: RunConfig,
-        floor: Floor,
-        slots: list[Slot],
-        seats: list[list[Seat]],
-        replaced: Container[int],
-        seed: int,
-    ) -> None:
-        self._config = config
-        self._shocks = config.shocks
-        self._floor = floor
-        self._exchange = floor.exchange
-        self._slots = slots
-        self._seats = seats
-        self._replaced = replaced
-        self._seed = seed
-        self._random = Stream(seed, "shocks")
-        self._custom = {index: self._bound(shock) for index, shock in enumerate(config.shocks) if shock.target}
+    config: RunConfig
+    seed: int
+    floor: Floor
+    slots: list[Slot]
+    seats: list[list[Seat]]
+    replaced: Container[int]
 
-    def apply(self, tick: int) -> None:
-        for index, shock in enumerate(self._shocks):
-            if tick == shock.tick:
-                size_ppm = round(shock.size * MILLION)
-                self._exchange.log.record(events.SHOCK, shock.asset, price=size_ppm, detail=KINDS.index(shock.kind))
-            if shock.kind == "liquidity" and tick == shock.tick:
-                self._withdraw_makers(shock)
-            elif shock.kind == "margin" and tick in (shock.tick, shock.end):
-                self._set_caps(tick)
-            elif shock.kind == "selloff" and shock.tick <= tick < shock.end:
-                self._sell(shock, tick)
-            elif shock.kind == "custom" and shock.tick <= tick < shock.end:
-                self._random.at(index, tick)
-                self._custom[index]()
-
-    def _seats_by_type(self, asset: int) -> dict[str, list[Seat]]:
-        by_type: dict[str, list[Seat]] = {name: [] for name in self._config.population.types}
-        for slot, seats in zip(self._slots, self._seats, strict=True):
-            if slot.number not in self._replaced:
+    def classical_seats(self, asset: int) -> dict[str, list[Seat]]:
+        """By the name of their type."""
+        by_type: dict[str, list[Seat]] = {name: [] for name in self.config.population.types}
+        for slot, seats in zip(self.slots, self.seats, strict=True):
+            if slot.number not in self.replaced:
                 by_type[slot.type].append(seats[asset])
         return by_type
 
-    def _bound(self, shock: Shock) -> Callable[[], object]:
-        seats, price_step = self._seats_by_type(shock.asset), self._config.market.price_step
-        levers = Levers(shock, self._floor, seats, price_step, self._random)
-        return functools.partial(function(str(shock.target), 1, shock.options), levers)
 
-    def _withdraw_makers(self, shock: Shock) -> None:
-        types, draws = self._config.population.types, Stream(self._seed, "withdrawal")
-        makers = [
-            seat for name, seats in self._seats_by_type(shock.asset).items() if types[name].maker for seat in seats
-        ]
+class ShockSchedule:
+    def __init__(self, market: ShockedMarket) -> None:
+        self._log, shocks = market.floor.exchange.log, market.config.shocks
+        credit_left = [1.0] * len(shocks)
+        self._shocks = [(shock, _Controls(market, shock, index, credit_left)) for index, shock in enumerate(shocks)]
+
+    def apply(self, tick: int) -> None:
+        for shock, controls in self._shocks:
+            if tick == shock.tick:
+                kind = list(SHOCKS).index(shock.kind)
+                self._log.record(events.SHOCK, shock.asset, price=round(shock.size * MILLION), detail=kind)
+            shock.act(controls, tick)
+
+
+class _Controls:
+    """The `MarketControls` of one shock. `credit_left` has an entry for each shock, and all of them share it."""
+
+    def __init__(self, market: ShockedMarket, shock: Shock, index: int, credit_left: list[float]) -> None:
+        self._market = market
+        self._exchange = market.floor.exchange
+        self._shock = shock
+        self._index = index
+        self._credit_left = credit_left
+        self._random = Stream(market.seed, "shocks")
+
+    def withdraw_makers(self, share: float, asset: int, until_tick: int) -> None:
+        market = self._market
+        types, draws = market.config.population.types, Stream(market.seed, "withdrawal")
+        makers = [seat for name, seats in market.classical_seats(asset).items() if types[name].maker for seat in seats]
         makers.sort(key=lambda seat: draws.at(seat.slot, 0).bits())
-        for seat in makers[: math.ceil(round(shock.size * len(makers), 9))]:
-            withdraw(self._floor, seat, shock.end)
+        for seat in makers[: math.ceil(round(share * len(makers), 9))]:
+            withdraw(market.floor, seat, until_tick)
 
-    def _set_caps(self, tick: int) -> None:
-        credit = math.prod(1 - s.size for s in self._shocks if s.kind == "margin" and s.tick <= tick < s.end)
-        for slot in self._slots:
-            self._exchange.ledger.accounts[slot.number].leverage_percent = int(
-                100 + 100 * (slot.leverage - 1) * credit + 0.5
-            )
+    def limit_credit(self, share_left: float) -> None:
+        """The limits of shocks that overlap multiply."""
+        self._credit_left[self._index] = share_left
+        credit = math.prod(self._credit_left)
+        for slot in self._market.slots:
+            account = self._exchange.ledger.accounts[slot.number]
+            account.leverage_percent = int(100 + 100 * (slot.leverage - 1) * credit + 0.5)
 
-    def _sell(self, shock: Shock, tick: int) -> None:
+    def bring_lots(self, share_of_supply: float, asset: int) -> None:
+        lots = round(share_of_supply * sum(slot.lots for slot in self._market.slots))
+        self._exchange.ledger.endow(OUTSIDE_SELLER, 0, lots, asset)
+
+    def sell_brought_lots(self, asset: int, ticks_left: int) -> None:
         """Offers an even part of what is left, so lots that found no buyer are offered again until the end."""
-        ledger = self._exchange.ledger
-        if tick == shock.tick:
-            ledger.endow(OUTSIDE_SELLER, 0, round(shock.size * sum(slot.lots for slot in self._slots)), shock.asset)
-        seller = ledger.accounts[OUTSIDE_SELLER]
-        if left := seller.position(shock.asset) - seller.offered(shock.asset):
-            self._exchange.submit(
-                OUTSIDE_SELLER, Order(MARKET, SELL, -(-left // (shock.end - tick)), asset=shock.asset)
-            )
+        seller = self._exchange.ledger.accounts[OUTSIDE_SELLER]
+        if left := seller.position(asset) - seller.offered(asset):
+            self._exchange.submit(OUTSIDE_SELLER, Order(MARKET, SELL, -(-left // ticks_left), asset=asset))
+
+    def call_own_function(self) -> None:
+        self._random.at(self._index, self._exchange.log.tick)
+        self._own_function()
+
+    @functools.cached_property
+    def _own_function(self) -> Callable[[], object]:
+        market, shock = self._market, self._shock
+        seats, price_step = market.classical_seats(shock.asset), market.config.market.price_step
+        levers = Levers(shock, market.floor, seats, price_step, self._random)
+        return functools.partial(function(str(shock.target), 1, shock.options), levers)

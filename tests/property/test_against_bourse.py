@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from marketsim.exchange.audit import snapshot
+from marketsim.exchange.audit import exchange_state
 from marketsim.exchange.engine import Exchange
 from marketsim.exchange.orders import BUY, IMMEDIATE_OR_CANCEL, LIMIT, MARKET, SELL, Order, Rules, cancellation
 
@@ -60,6 +60,8 @@ def test_matching_agrees_trade_for_trade_on_500_streams():
         their_book = {
             (slot, price, lots) for _, status, _, _, lots, _, price, slot, _ in theirs.get_orders() if status == ACTIVE
         }
-        assert {(order.slot, order.price, order.lots) for order in snapshot(ours).orders} == their_book, f"seed {seed}"
+        assert {(order.slot, order.price, order.lots) for order in exchange_state(ours).orders} == their_book, (
+            f"seed {seed}"
+        )
         compared += len(our_trades)
     assert compared > 10_000

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marketsim.exchange import events
-from marketsim.exchange.audit import bank_sheet, check_identities, snapshot
+from marketsim.exchange.audit import bank_sheet, check_identities, exchange_state
 from marketsim.exchange.engine import Exchange
 from marketsim.exchange.orders import (
     BANK,
@@ -87,9 +87,9 @@ def ticks_of(rules, assets, seed):
 
 
 def assert_identities(exchange):
-    """From the snapshot and the log, so as not to rest on `check_identities` alone."""
+    """From the exchange_state and the log, so as not to rest on `check_identities` alone."""
     check_identities(exchange)
-    state, rules = snapshot(exchange), exchange.ledger.rules
+    state, rules = exchange_state(exchange), exchange.ledger.rules
     numbers = memoryview(exchange.log.event_bytes()).cast("q")
     kinds, assets, lots, cash = (
         numbers[events.EVENT_COLUMNS.index(name) :: WIDTH].tolist() for name in ("kind", "asset", "lots", "cash")
@@ -151,6 +151,6 @@ def test_every_identity_holds_after_every_tick_and_the_log_rebuilds_the_state():
 @given(markets())
 def test_a_stream_run_twice_gives_the_same_snapshots_and_log(market):
     for first, second in zip(ticks_of(*market), ticks_of(*market), strict=True):
-        assert snapshot(first) == snapshot(second)
+        assert exchange_state(first) == exchange_state(second)
     assert first.log.event_bytes() == second.log.event_bytes()
     assert first.log.trade_bytes() == second.log.trade_bytes()

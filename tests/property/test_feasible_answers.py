@@ -16,11 +16,12 @@ from marketsim.gateway.providers.listed_numbers import with_listed_numbers
 from marketsim.llm.briefing import MarketRules, limits_of
 from marketsim.llm.decision import AnswerForm
 from marketsim.llm.feasible import feasible_schema
-from marketsim.llm.validation import Limits, judge_text
+from marketsim.llm.validation import Limits
 from marketsim.traders.intents import limit
 from marketsim.traders.observation import Observation, PublicRecord
 
 from support.market import config_with
+from support.orders import judge_text
 
 RULES = MarketRules.of(config_with())
 BYTES = llguidance.LLTokenizer("byte")

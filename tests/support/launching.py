@@ -7,7 +7,7 @@ import textwrap
 
 import pandas as pd
 
-from marketsim.simulation.tables import BOOKKEEPING
+from marketsim.messages import BOOKKEEPING_COLUMNS
 from marketsim.store.studies import Study
 from marketsim.store.workspace import Workspace
 
@@ -57,7 +57,7 @@ def study(folder, name):
 
 def assert_same_frames(one, other):
     for name in ("ticks", "trades", "agents", "decisions"):
-        frames = [getattr(run, name).drop(columns=list(BOOKKEEPING), errors="ignore") for run in (one, other)]
+        frames = [getattr(run, name).drop(columns=list(BOOKKEEPING_COLUMNS), errors="ignore") for run in (one, other)]
         pd.testing.assert_frame_equal(*frames, check_exact=True)
 
 

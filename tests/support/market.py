@@ -6,7 +6,7 @@ from collections import namedtuple
 import pandas as pd
 
 import marketsim
-from marketsim.exchange.audit import check_identities, snapshot
+from marketsim.exchange.audit import check_identities, exchange_state
 from marketsim.exchange.engine import Exchange
 from marketsim.exchange.orders import BANK, BUY, SELL, Rules
 from marketsim.replayer import rebuild
@@ -96,7 +96,7 @@ def reasons(kind, happened):
 
 
 def book(exchange, side, asset=0):
-    return [(order.price, order.lots) for order in snapshot(exchange).orders if order[:2] == (asset, side)]
+    return [(order.price, order.lots) for order in exchange_state(exchange).orders if order[:2] == (asset, side)]
 
 
 def account(exchange, slot=TRADER):
@@ -113,7 +113,7 @@ def log_of(exchange):
 
 
 def assert_log_rebuilds(exchange):
-    state = snapshot(exchange)
+    state = exchange_state(exchange)
     rebuilt = rebuild(log_of(exchange), exchange.ledger.rules.cash_per_step)
     assert rebuilt == (state.exchange_cash, state.reserves, state.balances, state.orders)
 

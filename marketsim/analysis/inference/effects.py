@@ -12,7 +12,8 @@ from marketsim.analysis.inference import statistics
 from marketsim.analysis.inference.contrasts import Contrast, SeedTable, main_effects
 from marketsim.analysis.inference.controls import contrast_kind, matched_controls
 from marketsim.config.study import Config, Hypothesis
-from marketsim.outcomes import BOOKKEEPING_OUTCOMES, outcome_names
+from marketsim.messages import BOOKKEEPING_OUTCOMES
+from marketsim.outcomes import outcome_names
 from marketsim.outcomes.wealth import TWIN
 from marketsim.store.frozen_plan import FrozenPlan, same_test
 

@@ -8,7 +8,8 @@ from marketsim.config.trees import leaves, within
 from marketsim.config.validation import Origin
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.design.composition import Override
-from marketsim.outcomes import BOOKKEEPING_OUTCOMES, outcome_names
+from marketsim.messages import BOOKKEEPING_OUTCOMES
+from marketsim.outcomes import outcome_names
 from marketsim.outcomes.run import always_null
 from marketsim.outcomes.shock import WINDOW_TICKS
 from marketsim.outcomes.wealth import TWIN

@@ -50,7 +50,7 @@ class Dispatcher:
                 plan.workspace, self._settings, code
             )
         if access:  # Not given to the constructor, whose arguments are stored on the cluster's head.
-            self._call(self._gateway.open_for_purchases, access)
+            self._call(self._gateway.open_for_purchases, access, plan.first_answers)
 
     def results(self) -> Iterator[Result | None]:
         """One result for every job; None now and then, when there is only progress to show."""

@@ -8,7 +8,7 @@ from marketsim.analysis.inference.contrasts import MIN_VALID_RATE
 from marketsim.config.providers import RemoteProvider
 from marketsim.experiments.planning.workload import StudyPlan
 from marketsim.gateway.validity import diagnosis
-from marketsim.llm.validation import Verdict
+from marketsim.messages import Verdict
 
 _RUNS_READ = 50
 
@@ -16,7 +16,7 @@ _RUNS_READ = 50
 def invalid_answer_flags(plan: StudyPlan, outcomes: pd.DataFrame) -> list[str]:
     """One sentence for each model and its settings, from the runs of the cells in which too few answers are valid."""
     low = outcomes[outcomes.groupby("cell")["llm_valid_rate"].transform("mean") < MIN_VALID_RATE]
-    verdicts: dict[RemoteProvider, list[Verdict]] = defaultdict(list)
+    verdicts: dict[RemoteProvider, list[Verdict[None]]] = defaultdict(list)
     for cell, seed in low.sort_values("seed", kind="stable")[["cell", "seed"]].head(_RUNS_READ).to_numpy().tolist():
         providers = plan.config.cells[cell].config.providers
         decisions = plan.folder.run(cell, seed).frame("decisions", ["provider", "cohort", "reason", "detail"])

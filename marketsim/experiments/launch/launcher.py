@@ -70,7 +70,8 @@ def launch(
         observer.planned(plan, costs)
         buying = [] if first.gateway.replay_only else [job for job in plan.jobs if job.calls_to_buy]
         access = obtain_access([one.provider for job in buying for one in job.demands], workspace, observer.say)
-        if refusal := _without_consent(plan, buying, costs, observer) or (plan.invalid_so_far if buying else None):
+        invalid = plan.first_answers.any_failure(first.gateway.min_valid_rate) if buying else None
+        if refusal := _without_consent(plan, buying, costs, observer) or invalid:
             return Summary(plan, unfinished={job.name: refusal for job in plan.jobs or plan.left_out}, rest=costs)
         if buying and workspace.spend.exists():
             with workspace.lock(*SPEND_LOCK):

@@ -17,7 +17,7 @@ from marketsim.experiments.launch.user_code import UserCode
 from marketsim.experiments.planning.identity import cell_identity, code_fingerprint, package_digest
 from marketsim.experiments.planning.jobs import Job
 from marketsim.gateway.gateway import Gateway
-from marketsim.llm.request import Answer
+from marketsim.messages import Answer
 from marketsim.simulation.run import Simulation
 from marketsim.store.runs import run_files
 from marketsim.store.workspace import Workspace

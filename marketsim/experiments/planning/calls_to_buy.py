@@ -1,6 +1,6 @@
 """How many calls each job will have to buy."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from typing import NamedTuple
 
 from marketsim.config.providers import RemoteProvider
@@ -8,13 +8,11 @@ from marketsim.config.run import RunConfig
 from marketsim.errors import InputError
 from marketsim.experiments.planning.jobs import Demand, Job, calls_by_tick
 from marketsim.experiments.planning.replay import Replay, replay
-from marketsim.gateway import validity
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
-from marketsim.gateway.ledger import settings_key
+from marketsim.gateway.validity import FirstAnswers
 from marketsim.hashing import digest
 from marketsim.llm.prompt_checks import longest_request
-from marketsim.llm.validation import Verdict
 from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace
 
@@ -25,14 +23,13 @@ class _Round(NamedTuple):
     history: str  # A digest of all the settings that have had an effect by then.
 
 
-def count_purchases(jobs: list[Job], workspace: Workspace, min_valid_rate: float) -> str | None:
+def count_purchases(jobs: list[Job], workspace: Workspace) -> FirstAnswers:
     """Leaves out what the cache holds, and counts once the rounds that cells share until a shock parts them.
 
-    Returns why the answers that these jobs already have forbid buying more, if they do.
+    Returns the verdicts on the stored answers of the jobs that have more to buy.
     """
     counted: set[tuple[str, int, int]] = set()
-    verdicts: dict[str, list[Verdict]] = defaultdict(list)
-    providers: dict[str, RemoteProvider] = {}
+    first_answers = FirstAnswers()
     cells: dict[tuple[str, str], tuple[tuple[Demand, ...], list[_Round]]] = {}
     for job in sorted(jobs, key=lambda job: job.seed):
         if (job.study, job.cell) not in cells:
@@ -48,11 +45,8 @@ def count_purchases(jobs: list[Job], workspace: Workspace, min_valid_rate: float
                 to_buy += found.misses if found and tick == first_missed else calls
         job.calls_to_buy = round(to_buy)
         for request, answer in found.stored if found and job.calls_to_buy else ():
-            provider = Call(request).provider
-            providers[settings_key(provider)] = provider
-            verdicts[settings_key(provider)].append(request.judge(answer))
-    causes = (validity.failure(providers[key], judged, min_valid_rate) for key, judged in verdicts.items())
-    return next(filter(None, causes), None)
+            first_answers.record(request, answer)
+    return first_answers
 
 
 def demands_of(config: RunConfig) -> tuple[Demand, ...]:

@@ -8,7 +8,7 @@ from marketsim.experiments.planning.jobs import Demand, Job, calls_by_tick, tota
 from marketsim.experiments.planning.workload import Plan
 from marketsim.gateway import prices
 from marketsim.gateway.ledger import Measured, Spending, read_spending, settings_key
-from marketsim.llm.request import BYTES_PER_TOKEN, Usage
+from marketsim.messages import BYTES_PER_TOKEN, Usage
 
 # Until a model has given MEASURED_AFTER answers: figures typical of a small reasoning model at low effort.
 ASSUMED_OUTPUT_TOKENS = 400

@@ -11,6 +11,7 @@ from marketsim.errors import InputError
 from marketsim.experiments.planning.calls_to_buy import count_purchases
 from marketsim.experiments.planning.identity import cell_identity
 from marketsim.experiments.planning.jobs import Job, PaidRun
+from marketsim.gateway.validity import FirstAnswers
 from marketsim.store.frozen_plan import FrozenPlan
 from marketsim.store.manifest import version_that_made
 from marketsim.store.runs import RunFolder
@@ -72,7 +73,7 @@ class StudyPlan:
 class Plan:
     workspace: Workspace
     studies: list[StudyPlan]
-    invalid_so_far: str | None = None  # Why the stored answers of the unfinished runs forbid buying more.
+    first_answers: FirstAnswers = field(default_factory=FirstAnswers)
 
     @property
     def jobs(self) -> list[Job]:
@@ -88,8 +89,8 @@ def make_plan(configs: list[Config], workspace: Workspace, only: set[tuple[str, 
     plan = Plan(workspace, [_plan_study(config, workspace, only) for config in configs])
     for number, job in enumerate([*plan.jobs, *plan.left_out]):
         job.number = number
-    plan.invalid_so_far = count_purchases(plan.jobs, workspace, configs[0].gateway.min_valid_rate)
-    count_purchases(plan.left_out, workspace, 0)
+    plan.first_answers = count_purchases(plan.jobs, workspace)
+    count_purchases(plan.left_out, workspace)
     return plan
 
 

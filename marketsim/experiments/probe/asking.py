@@ -20,8 +20,8 @@ from marketsim.gateway.call import Call
 from marketsim.gateway.ledger import read_spending
 from marketsim.gateway.prices import PICO
 from marketsim.llm.decision import Decision
-from marketsim.llm.request import Answer, Request
-from marketsim.llm.validation import Verdict
+from marketsim.llm.request import OrderRequest
+from marketsim.messages import Answer, Verdict
 from marketsim.store.workspace import Workspace
 
 
@@ -106,11 +106,11 @@ def _why_not_reversed(subject: Subject) -> str | None:
     return None if subject.sell_first else f"the prompt {subject.config.prompt.name} does not use rules.sides"
 
 
-def _judged(requests: dict[Snapshot, Request], answers: Iterator[Answer]) -> dict[Snapshot, Verdict]:
+def _judged(requests: dict[Snapshot, OrderRequest], answers: Iterator[Answer]) -> dict[Snapshot, Verdict[Decision]]:
     return {snapshot: request.judge(next(answers)) for snapshot, request in requests.items()}
 
 
-def _valid(verdicts: dict[Snapshot, Verdict]) -> dict[Snapshot, Decision]:
+def _valid(verdicts: dict[Snapshot, Verdict[Decision]]) -> dict[Snapshot, Decision]:
     return {snapshot: one.decision for snapshot, one in verdicts.items() if one.decision and not one.cause}
 
 

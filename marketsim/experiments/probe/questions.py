@@ -1,15 +1,15 @@
 """Questions about the rules and the snapshot, whose answers are known."""
 
-import math
-import statistics
+import sys
 from dataclasses import dataclass
 from typing import Any
 
-from marketsim.config.providers import CalledProvider
+from marketsim.config.providers import CalledProvider, MockProvider
 from marketsim.config.run import RunConfig
-from marketsim.llm.decision import HOLD, object_schema
-from marketsim.llm.request import Answer, Request
-from marketsim.llm.validation import Verdict
+from marketsim.errors import InputError
+from marketsim.llm.decision import object_schema
+from marketsim.llm.request import OrderRequest
+from marketsim.messages import Answer, Request, Verdict
 from marketsim.messages.reading import MalformedError, last_object
 from marketsim.traders.observation import Observation
 
@@ -20,7 +20,8 @@ INSTRUCTION = (
 
 
 @dataclass(frozen=True)
-class Question(Request):
+class Question(Request[float]):
+    reason_chars: int
     topic: str
     expected: float
     tolerance: float
@@ -28,30 +29,30 @@ class Question(Request):
     @property
     def schema(self) -> dict[str, Any]:
         constrained = isinstance(self.provider, CalledProvider) and self.provider.constrained
-        length = {"maxLength": self.form.rationale_chars} if constrained else {}
+        length = {"maxLength": self.reason_chars} if constrained else {}
         return object_schema({"reason": {"type": "string", **length}, "answer": {"type": "number"}})
 
-    def judge(self, answer: Answer) -> Verdict:
-        """Whether it is an answer at all. A wrong one is valid."""
-        if answer.stop != "complete":
-            return Verdict(None, answer.stop)
-        return Verdict(None, "malformed", "no number") if self.number(answer) is None else Verdict(HOLD)
+    def read(self, text: str) -> Verdict[float]:
+        """A wrong number is a valid answer."""
+        given = last_object(text, "answer")["answer"]
+        if type(given) not in (int, float) or not abs(given) <= sys.float_info.max:
+            raise MalformedError("no number")
+        return Verdict(float(given))
+
+    def mock_text(self, provider: MockProvider) -> str:
+        raise InputError("the mock provider reads no text, so it cannot answer a question")
 
     def number(self, answer: Answer) -> float | None:
-        try:
-            given = last_object(answer.text, "answer")["answer"]
-            return float(given) if type(given) in (int, float) and math.isfinite(given) else None
-        except (MalformedError, OverflowError):
-            return None
+        return self.judge(answer).decision
 
     def is_right(self, answer: Answer) -> bool:
         given = self.number(answer)
         return given is not None and abs(given - self.expected) <= self.tolerance
 
 
-def questions(config: RunConfig, request: Request, market: Observation) -> list[Question]:
+def questions(config: RunConfig, request: OrderRequest, market: Observation) -> list[Question]:
     """Each is the request with a question added. They are worded to be understood under the neutral prompt too."""
-    scale, lifetime = config.prompt.price_scale, config.market.value.lifetime
+    scale, period = config.prompt.price_scale, market.tick // config.market.period_ticks
     step = market.price_step * scale
     low, high = (round(round(market.mid * factor / market.price_step) * step, 10) for factor in (0.9, 1.1))
     which = " of number 0" if config.market.assets > 1 else ""
@@ -80,16 +81,19 @@ def questions(config: RunConfig, request: Request, market: Observation) -> list[
             money,
         ),
     ]
-    if lifetime:
-        left = config.market.periods - market.tick // config.market.period_ticks
+    if (to_come := config.market.asset.stated_payments.expected_dividends_from(period)) is not None:
         text = (
             "What is the expected sum of the dividends (rewards) that one unit has still to pay, "
             "counting the one at the end of this period?"
         )
-        asked.append(("dividends to come", text, left * statistics.fmean(lifetime.dividends) * scale, money))
+        asked.append(("dividends to come", text, to_come * scale, money))
     return [
         Question(
-            **{**vars(request), "user": f"{request.user}\n\n{INSTRUCTION}\n{text}"},
+            request.provider,
+            request.system,
+            f"{request.user}\n\n{INSTRUCTION}\n{text}",
+            request.draw,
+            reason_chars=request.form.rationale_chars,
             topic=topic,
             expected=round(float(expected), 10),
             tolerance=tolerance,

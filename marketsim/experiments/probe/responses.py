@@ -12,7 +12,7 @@ from marketsim.config.run import RunConfig
 from marketsim.exchange.orders import CANCEL, MARKET
 from marketsim.experiments.probe.snapshots import CALM, Snapshot, observations
 from marketsim.llm.decision import Decision
-from marketsim.simulation.floor import Breed
+from marketsim.simulation.floor import TraderFactory
 from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
 from marketsim.traders.intents import Intent
@@ -92,7 +92,7 @@ def _mean_size(config: RunConfig, kind: TraderType, snapshot: Snapshot, number: 
     for rank in range(TRADERS_PER_TYPE):
         slot = Slot(rank)
         slot.style, slot.lots = 0.5 + (rank + 0.5) / TRADERS_PER_TYPE, endowment
-        trader = Breed(recipe, 1.0, Stream(0, "probe").at(rank, number)).trader(slot)
+        trader = TraderFactory(recipe, 1.0, Stream(0, "probe").at(rank, number)).trader(slot)
         sizes.append(_net_size(trader.decide(market), market.mid))
     return statistics.fmean(sizes)
 

@@ -38,8 +38,7 @@ def tick_of(config: RunConfig) -> int:
 def observations(config: RunConfig, snapshot: Snapshot) -> list[Observation]:
     """One for each asset. The snapshot is that of asset 0, and any others are calm. All views of value agree."""
     market, tick, step = config.market, tick_of(config), config.market.price_step
-    lifetime = market.value.lifetime
-    value = lifetime.values(market.periods)[tick // market.period_ticks] if lifetime else market.initial_value
+    value = market.asset.typical_value(tick)
     by_asset = [snapshot, *[CALM] * (market.assets - 1)]
     mids = [max(round(value / (1 + one.mispricing) / step), 2) for one in by_asset]
 
@@ -52,7 +51,7 @@ def observations(config: RunConfig, snapshot: Snapshot) -> list[Observation]:
         ledger.endow(0, (wealth_lots - lots) * ledger.marks[asset], lots, asset)
         public = _history(asset, step, mid, one.trend, tick)
         public.public_value = public.news_estimate = value
-        public.last_dividend = lifetime.dividends[-1] if lifetime else market.period_interest * value
+        public.last_dividend = market.asset.typical_dividend()
         seen.append(Observation(public, ledger, ledger.accounts[0], value, config.population.signal_error_bp))
     return seen
 

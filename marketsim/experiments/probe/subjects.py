@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from marketsim.config.providers import Provider, RemoteProvider
 from marketsim.config.run import RunConfig
@@ -13,8 +14,9 @@ from marketsim.experiments.probe.questions import Question, questions
 from marketsim.experiments.probe.snapshots import CALM, GRID, Snapshot, observations
 from marketsim.llm.decision import SIDES, Side
 from marketsim.llm.prompts import Prompter
-from marketsim.llm.request import Request
+from marketsim.llm.request import OrderRequest
 from marketsim.llm.trader import ReplacedTrader, Role
+from marketsim.messages import Request
 
 SEED = 0
 
@@ -25,12 +27,12 @@ class Subject:
     persona: str
     config: RunConfig
     provider: Provider
-    decisions: dict[Snapshot, Request]
-    sell_first: dict[Snapshot, Request]  # The same with sell listed before buy; empty if that changes no text.
+    decisions: dict[Snapshot, OrderRequest]
+    sell_first: dict[Snapshot, OrderRequest]  # The same with sell listed before buy; empty if that changes no text.
     questions: list[Question]  # Empty for a provider that reads no text.
 
     @property
-    def requests(self) -> list[Request]:
+    def requests(self) -> list[Request[Any]]:
         return [*self.decisions.values(), *self.sell_first.values(), *self.questions]
 
 
@@ -59,7 +61,7 @@ def subjects_of(config: Config, snapshots: Sequence[Snapshot]) -> list[Subject]:
 def _subject(cell: str, config: RunConfig, role: Role, snapshots: Sequence[Snapshot]) -> Subject:
     """A snapshot's place in the whole grid is its slot, so that a smaller grid shares the stored answers."""
 
-    def requests(sides: tuple[Side, Side], wanted: Sequence[Snapshot]) -> dict[Snapshot, Request]:
+    def requests(sides: tuple[Side, Side], wanted: Sequence[Snapshot]) -> dict[Snapshot, OrderRequest]:
         trader = ReplacedTrader(config, Prompter(config, sides), SEED, 0, role, [])
         firsts = {one: trader.request(trader.look(observations(config, one))) for one in wanted}
         return {one: replace(first, draw=first.draw._replace(slot=GRID.index(one))) for one, first in firsts.items()}
@@ -74,5 +76,5 @@ def _subject(cell: str, config: RunConfig, role: Role, snapshots: Sequence[Snaps
     return Subject(cell, str(role.persona), config, provider, decisions, sell_first, asked)
 
 
-def _texts(request: Request) -> tuple[str, str]:
+def _texts(request: OrderRequest) -> tuple[str, str]:
     return request.system, request.user

@@ -13,7 +13,7 @@ from marketsim.experiments.replication.verification import comparable, first_dif
 from marketsim.extensions import make_importable
 from marketsim.gateway.cache_export import import_entries
 from marketsim.hashing import file_sha256
-from marketsim.outcomes import BOOKKEEPING_OUTCOMES
+from marketsim.messages import BOOKKEEPING_OUTCOMES
 from marketsim.store import studies
 from marketsim.store.files import read_parquet, require_format, write_whole
 from marketsim.store.studies import Study, saved_config

@@ -14,7 +14,7 @@ from marketsim.config.market import CASH_PER_STEP
 from marketsim.config.providers import provider_names
 from marketsim.config.run import RunConfig
 from marketsim.errors import InputError
-from marketsim.exchange.audit import snapshot
+from marketsim.exchange.audit import exchange_state
 from marketsim.experiments.launch.local_ray import usable_cores
 from marketsim.experiments.launch.study_files import outcomes_table
 from marketsim.experiments.launch.user_code import UserCode
@@ -22,10 +22,10 @@ from marketsim.experiments.planning.identity import code_fingerprint
 from marketsim.experiments.planning.jobs import Job
 from marketsim.experiments.planning.replay import replay
 from marketsim.experiments.planning.workload import Saved, StudyPlan
-from marketsim.outcomes import BOOKKEEPING_OUTCOMES, outcomes_version, run_outcomes
+from marketsim.messages import BOOKKEEPING_COLUMNS, BOOKKEEPING_OUTCOMES
+from marketsim.outcomes import outcomes_version, run_outcomes
 from marketsim.simulation.frames import frames_of
 from marketsim.simulation.run import Simulation
-from marketsim.simulation.tables import BOOKKEEPING
 from marketsim.store.manifest import is_of_this_release, version_that_made
 from marketsim.store.runs import FRAME_FILES, Run, RunFolder, file_digest
 from marketsim.store.studies import Study
@@ -136,7 +136,7 @@ def _frames_difference(saved: Run, config: RunConfig, workspace: Workspace, *, a
     for name, file in FRAME_FILES.items():
         if (frame := getattr(saved, name)) is not None:
             again = comparable(getattr(fresh, name), frame, saved.manifest)
-            old, new = (one.drop(columns=list(BOOKKEEPING), errors="ignore") for one in (frame, again))
+            old, new = (one.drop(columns=list(BOOKKEEPING_COLUMNS), errors="ignore") for one in (frame, again))
             if difference := first_difference(old, new):
                 return f"{file}, {difference}"
     if not audit or fresh.events is None:
@@ -150,7 +150,7 @@ def _frames_difference(saved: Run, config: RunConfig, workspace: Workspace, *, a
         rebuilt = replayer.rebuild(fresh.events, CASH_PER_STEP)
     except replayer.ReplayError as error:
         return f"the event log contradicts itself: {error}"
-    engine = snapshot(simulation.exchange)
+    engine = exchange_state(simulation.exchange)
     differing = [part for part in rebuilt._fields if getattr(rebuilt, part) != getattr(engine, part)]
     return f"the event log does not rebuild the engine's {differing[0]}" if differing else None
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from marketsim.gateway.access import Access
 from marketsim.gateway.prices import STANDARD
-from marketsim.llm.request import Answer, Request, Usage
-from marketsim.llm.validation import Stop
+from marketsim.messages import Answer, Request, Stop, Usage
 
 FollowLimits = Callable[[int | None, int | None], None]
 """Takes the requests and the tokens per minute that a server announces."""
@@ -66,7 +65,7 @@ class Adapter(ABC):
 
     @staticmethod
     @abstractmethod
-    def body(provider: Any, request: Request) -> dict[str, Any]:
+    def body(provider: Any, request: Request[Any]) -> dict[str, Any]:
         """Everything that is sent."""
 
     @staticmethod
@@ -75,7 +74,7 @@ class Adapter(ABC):
         return body
 
     @abstractmethod
-    async def send(self, request: Request, body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
+    async def send(self, request: Request[Any], body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
         """One request, never repeated. Raises AttemptError unless the model itself answered."""
 
     @abstractmethod

@@ -7,8 +7,7 @@ from marketsim.config.providers import HostedProvider
 from marketsim.gateway import prices
 from marketsim.gateway.providers.adapter import AttemptError, Reply
 from marketsim.gateway.providers.sdk import SdkAdapter, with_extra_body
-from marketsim.llm.request import Request, Usage
-from marketsim.llm.validation import Stop
+from marketsim.messages import Request, Stop, Usage
 
 _STOPS: dict[str, Stop] = {
     "end_turn": "complete",
@@ -31,7 +30,7 @@ class AnthropicAdapter(SdkAdapter):
         return anthropic, anthropic.AsyncAnthropic
 
     @staticmethod
-    def body(provider: HostedProvider, request: Request) -> dict[str, Any]:
+    def body(provider: HostedProvider, request: Request[Any]) -> dict[str, Any]:
         effort = {} if provider.effort is None else {"effort": provider.effort}
         body = {
             "model": provider.model,

@@ -6,8 +6,7 @@ from typing import Any
 
 from marketsim.gateway.providers.adapter import AttemptError, Reply
 from marketsim.gateway.providers.http_errors import failure_despite_success
-from marketsim.llm.request import Usage
-from marketsim.llm.validation import Stop
+from marketsim.messages import Stop, Usage
 
 # Any other reason, such as `eos_token` or none at all, ends a complete answer.
 _STOPS: dict[str, Stop] = {

@@ -10,11 +10,12 @@ from concurrent.futures import Future
 from typing import Any
 
 from marketsim.config.providers import CustomProvider
-from marketsim.extensions import function, resolve
+from marketsim.errors import InputError
+from marketsim.extensions import code_digest, function, resolve
 from marketsim.gateway.access import Access
 from marketsim.gateway.providers.adapter import Adapter, AttemptError, FollowLimits, Reply
 from marketsim.gateway.providers.http_errors import http_failure
-from marketsim.llm.request import Request, Usage
+from marketsim.messages import Request, Usage
 
 _OFFERED = ("draw", "max_output_tokens")
 # No SDK is imported to learn its errors. They are known by their HTTP status, or else by their class's name.
@@ -35,16 +36,18 @@ def answering_function(provider: CustomProvider) -> Callable[..., Any]:
 
 class CustomAdapter(Adapter):
     def __init__(self, provider: CustomProvider, access: Access) -> None:
+        if provider.code not in (None, code_digest(provider.target)):
+            raise InputError(f"the source of {provider.target} has been edited since it was loaded; load it again")
         self.place = provider.target
         self._answer = answering_function(provider)
         self._asked_for = asked_for(provider)
 
     @staticmethod
-    def body(provider: CustomProvider, request: Request) -> dict[str, Any]:
+    def body(provider: CustomProvider, request: Request[Any]) -> dict[str, Any]:
         settings = provider.model_dump(include={"model", "target", "options", "code", "max_output_tokens"})
         return {**settings, "system": request.system, "user": request.user, "schema": request.schema}
 
-    async def send(self, request: Request, body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
+    async def send(self, request: Request[Any], body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
         """The function returns the text, alone or with its input and output tokens."""
         offered = {"draw": request.draw, "max_output_tokens": body["max_output_tokens"]}
         asked = {name: offered[name] for name in self._asked_for}

@@ -7,8 +7,7 @@ from marketsim.config.providers import HostedProvider
 from marketsim.gateway import prices
 from marketsim.gateway.providers.adapter import AttemptError, Reply
 from marketsim.gateway.providers.sdk import SCHEMA_NAME, SdkAdapter, with_extra_body
-from marketsim.llm.request import Request, Usage
-from marketsim.llm.validation import Stop
+from marketsim.messages import Request, Stop, Usage
 
 _MODEL_STOPS: dict[str, Stop] = {"max_output_tokens": "truncated", "content_filter": "refused"}
 _RATES = {**dict.fromkeys((None, "default", "auto", "scale"), prices.STANDARD), "flex": prices.FLEX}
@@ -22,7 +21,7 @@ class OpenAIAdapter(SdkAdapter):
         return openai, openai.AsyncOpenAI
 
     @staticmethod
-    def body(provider: HostedProvider, request: Request) -> dict[str, Any]:
+    def body(provider: HostedProvider, request: Request[Any]) -> dict[str, Any]:
         body = {
             "model": provider.model,
             "instructions": request.system,

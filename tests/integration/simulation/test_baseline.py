@@ -3,7 +3,7 @@
 import pytest
 
 import marketsim
-from marketsim.exchange.audit import snapshot
+from marketsim.exchange.audit import exchange_state
 from marketsim.replayer import rebuild
 from marketsim.simulation.run import Simulation
 
@@ -84,7 +84,9 @@ def test_the_log_alone_rebuilds_every_balance_and_resting_order(overrides, exerc
     assert simulation.advance() == []
     log = log_of(simulation.exchange)
     assert exercised <= set(log["kind"])
-    assert {order.asset for order in snapshot(simulation.exchange).orders} == set(range(cell.config.market.assets))
+    assert {order.asset for order in exchange_state(simulation.exchange).orders} == set(
+        range(cell.config.market.assets)
+    )
     assert_log_rebuilds(simulation.exchange)
 
 

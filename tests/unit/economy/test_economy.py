@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from marketsim.config.shocks import Shock
+from marketsim.config.shocks import shock_of
 from marketsim.economy.news import economy
 from marketsim.economy.signals import PrivateSignal
 from marketsim.streams import Stream
@@ -10,7 +10,7 @@ from support.market import config_with
 
 
 def economy_with(*shocks, settings=(), seed=1, asset=0):
-    return economy(config_with(*settings).market, [Shock(**shock) for shock in shocks], seed, asset)
+    return economy(config_with(*settings).market, [shock_of(shock) for shock in shocks], seed, asset)
 
 
 def public_news(world, end):

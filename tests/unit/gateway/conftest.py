@@ -11,7 +11,8 @@ from marketsim.gateway import model_client
 from marketsim.gateway.ledger import read_spending
 from marketsim.gateway.prices import PICO, with_prices
 from marketsim.llm.decision import AnswerForm
-from marketsim.llm.request import Draw, Request
+from marketsim.llm.request import OrderRequest
+from marketsim.messages import Draw
 from marketsim.store.workspace import Workspace
 
 from support.servers import KEYS, LISTED_PRICES, LOCAL_MODEL, ModelServer
@@ -40,7 +41,7 @@ class Desk:
 
     def requests(self, count, name="openai", seed=1, **changes):
         """One prompt, from that many slots."""
-        one = Request(self.provider(name, **changes), "Trade. " * 400, "Tick 20.", AnswerForm(), None, (), ())
+        one = OrderRequest(self.provider(name, **changes), "Trade. " * 400, "Tick 20.", None, AnswerForm(), (), ())
         return [replace(one, draw=Draw(seed, slot, 20, 0)) for slot in range(count)]
 
     def gateway(self, requests, **settings):

@@ -5,7 +5,7 @@ import pytest
 from marketsim.config.providers import HOME_URLS
 from marketsim.errors import InputError
 from marketsim.gateway.call import Call
-from marketsim.llm.request import Usage
+from marketsim.messages import Usage
 
 from support.servers import LISTED_PRICES, Act, Tokens
 

@@ -8,9 +8,10 @@ import pytest
 from marketsim.gateway.embedded.prompt import Prompt, UnanswerableError
 from marketsim.llm.decision import AnswerForm
 from marketsim.llm.feasible import feasible_schema
-from marketsim.llm.validation import Limits, judge_text
+from marketsim.llm.validation import Limits
 
 from support.models import ARCHITECTURES, random_model, save_random_model, smallest_folder
+from support.orders import judge_text
 
 pytestmark = [pytest.mark.slow, pytest.mark.embedded]
 

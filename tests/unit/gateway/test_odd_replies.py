@@ -15,7 +15,7 @@ from marketsim.gateway.cache_export import export_entries, import_entries
 from marketsim.gateway.ledger import read_possibly_billed
 from marketsim.gateway.prices import PICO
 from marketsim.gateway.providers.http_errors import http_failure
-from marketsim.llm.request import Usage
+from marketsim.messages import Usage
 
 from support.servers import Act, Tokens, decision
 

@@ -4,7 +4,9 @@ from dataclasses import replace
 import pytest
 
 from marketsim.llm.decision import AnswerForm
-from marketsim.llm.validation import Limits, judge_text
+from marketsim.llm.validation import Limits
+
+from support.orders import judge_text
 
 LIMITS = Limits(mid=100, market_price=101, price_step=0.01, fee=0, buying_power=1000, sellable_lots=7, max_lots=50)
 BUY = {

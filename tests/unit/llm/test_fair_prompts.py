@@ -8,7 +8,6 @@ import pytest
 import marketsim
 from marketsim.llm.decision import HOLD
 from marketsim.llm.prompt_checks import untold_rules
-from marketsim.llm.request import free_answer
 from marketsim.llm.rules import sized_order
 from marketsim.outcomes import run_outcomes
 from marketsim.simulation.frames import frames_of
@@ -26,7 +25,7 @@ def played(config, decide=lambda request: HOLD, seed=1):
     requests = simulation.advance()
     while requests:
         asked += requests
-        requests = simulation.advance([free_answer(one, one.form.write(decide(one))) for one in requests])
+        requests = simulation.advance([one.free_answer(one.form.write(decide(one))) for one in requests])
     return frames_of(simulation), asked
 
 

@@ -8,10 +8,11 @@ from marketsim.economy.news import Headline
 from marketsim.llm.briefing import AssetView, Briefing, Recollection
 from marketsim.llm.decision import SIDES
 from marketsim.llm.feed import Post
-from marketsim.llm.mock import mock_answer
 from marketsim.llm.prompt_checks import check_prompt
 from marketsim.llm.prompts import Prompter
 from marketsim.simulation.run import Simulation
+
+from support.orders import mock_answer
 
 PACKS = ["default", "personas_mixed", "paraphrase_1", "paraphrase_2", "paraphrase_3", "neutral", "rescaled"]
 VIEW = AssetView(
@@ -129,7 +130,7 @@ def test_the_neutral_pack_has_financial_words_only_in_quoted_labels(configured, 
     texts, requests = set(), simulation.advance()
     while requests:
         texts |= {text for request in requests for text in (request.system, request.user)}
-        requests = simulation.advance([mock_answer(request.provider, request) for request in requests])
+        requests = simulation.advance([mock_answer(request) for request in requests])
     unquoted = re.sub(r'".*?"', "", "\n".join(texts))
     assert "Correction" in unquoted
     assert re.findall(FINANCIAL, unquoted, re.IGNORECASE) == []

@@ -3,9 +3,10 @@ import itertools
 import pandas as pd
 import pytest
 
-from marketsim.llm.mock import mock_answer
 from marketsim.simulation.frames import frames_of
 from marketsim.simulation.run import Simulation
+
+from support.orders import mock_answer
 
 SHORT = {"market__ticks": 80, "market__warmup": 20}
 
@@ -14,7 +15,7 @@ def frames(config, seed=5):
     simulation = Simulation(config, seed)
     requests = simulation.advance()
     while requests:
-        requests = simulation.advance([mock_answer(request.provider, request) for request in requests])
+        requests = simulation.advance([mock_answer(request) for request in requests])
     return frames_of(simulation)
 
 

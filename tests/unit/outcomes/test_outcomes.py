@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import marketsim
 from marketsim.analysis.dictionary import meaning
-from marketsim.config.shocks import Shock
+from marketsim.config.shocks import shock_of
 from marketsim.economy.news import economy
 from marketsim.outcomes import outcome_names
 from marketsim.outcomes.decisions import decision_outcomes, herding
@@ -44,7 +44,7 @@ def episodes(scripted):
 
 
 def shock(kind):
-    return Shock(kind=kind, tick=100, size=0.1)
+    return shock_of({"kind": kind, "tick": 100, "size": 0.1})
 
 
 def test_a_standing_premium_is_no_pass_through():

@@ -9,12 +9,12 @@ import marketsim
 from marketsim import extensions
 from marketsim.config.shocks import Shock
 from marketsim.experiments.planning.identity import cell_identity
-from marketsim.llm.mock import mock_answer
 from marketsim.outcomes import outcomes_version
 from marketsim.simulation.frames import frames_of
 from marketsim.simulation.run import Simulation
 
 from support import launching
+from support.orders import mock_answer
 from support.paths import ROOT
 
 EXAMPLES = ROOT / "examples" / "design"
@@ -91,7 +91,7 @@ def pulled(small, tmp_path):
         requests = simulation.advance()
         while requests:
             asked += requests
-            requests = simulation.advance([mock_answer(request.provider, request) for request in requests])
+            requests = simulation.advance([mock_answer(request) for request in requests])
         return frames_of(simulation, with_events=True), asked
 
     return run

@@ -6,10 +6,10 @@ from arch.data import sp500
 
 import marketsim
 from marketsim.experiments.planning.identity import cell_identity
-from marketsim.llm.mock import mock_answer
 from marketsim.simulation.run import Simulation
 
 from support.launching import write
+from support.orders import mock_answer
 from support.studies import load
 
 DESIGN = """
@@ -29,7 +29,7 @@ def requests_of(config):
     requests = simulation.advance()
     while requests:
         seen += requests
-        requests = simulation.advance([mock_answer(request.provider, request) for request in requests])
+        requests = simulation.advance([mock_answer(request) for request in requests])
     return [(request.draw.tick, request.system + request.user) for request in seen]
 
 

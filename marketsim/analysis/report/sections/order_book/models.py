@@ -5,7 +5,7 @@ import pandas as pd
 from marketsim.analysis.inference.contrasts import MIN_VALID_RATE
 from marketsim.analysis.report.results import TABLE_CELLS, Exhibit, Results, Section, listed
 from marketsim.analysis.report.tables import Table
-from marketsim.llm.validation import CAUSES
+from marketsim.messages import CAUSES
 from marketsim.outcomes import forecasts
 
 _TOTALS = {

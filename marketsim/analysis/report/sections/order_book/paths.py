@@ -72,7 +72,10 @@ def shocks_section(results: Results) -> Section:
         seeds = (paired or results.seeds(cell))[:most_seeds]
         sides = [(cell, "the cell", 0), *([(versus, "its control", 1)] if versus and paired else [])]
         drawn = [windows.lines(side, seeds, shock, label, style) for side, label, style in reversed(sides)]
-        title, during = results.marked(cell, [cell, versus or cell]), [(0, shock.duration)] * (shock.kind != "value")
+        title, during = (
+            results.marked(cell, [cell, versus or cell]),
+            [] if shock.is_permanent else [(0, shock.duration)],
+        )
         prices.append(Panel(title, _SINCE, "price gap (%)", [one for one, _ in drawn], zero=True, shaded=during))
         spreads.append(Panel(title, _SINCE, "quoted spread (bp)", [one for _, one in drawn], shaded=during))
     if not shown:
@@ -109,7 +112,7 @@ class _Windows:
         span = np.arange(max(shock.tick - _BEFORE_TICKS, 0), min(shock.end + _AFTER_TICKS, config.market.ticks))
         ticks = span[evenly(len(span), _POINTS)]
         runs = np.array([self._series(cell, seed, shock.asset)[:, ticks] for seed in seeds])
-        if (own := config.first_shock) and own.kind == "value" and own.asset == shock.asset:
+        if (own := config.first_shock) and own.is_permanent and own.asset == shock.asset:
             runs[:, 0, ticks >= own.tick] += 100 * math.log1p(own.size)
         counts = np.isfinite(runs).sum(axis=0)
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # Ticks with one quote, or none.

@@ -1,0 +1,77 @@
+"""A request to a model: a prompt, a schema, a draw, and a way to judge the answer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self
+
+from marketsim.config.providers import MockProvider, Provider
+from marketsim.errors import InputError
+from marketsim.messages.answer import BYTES_PER_TOKEN, Answer, Usage
+from marketsim.messages.reading import MalformedError, split_reasoning
+from marketsim.messages.verdict import WHILE_THINKING, Decision, Verdict
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Draw(NamedTuple):
+    """Which decision this is. It is part of the cache key, and never sent to a server."""
+
+    seed: int
+    slot: int
+    tick: int
+    replicate: int
+
+
+@dataclass(frozen=True)
+class Request(ABC, Generic[Decision]):
+    """Each kind of experiment has its own subclass. Only `system`, `user` and `schema` reach a model."""
+
+    provider: Provider
+    system: str
+    user: str
+    draw: Draw
+    # The validity stop judges each version of a prompt apart, and gives the name in its message.
+    prompt_name: str = field(default="", kw_only=True)
+    prompt_version: str = field(default="", kw_only=True)
+
+    @property
+    @abstractmethod
+    def schema(self) -> dict[str, Any]:
+        """The JSON schema of an answer."""
+
+    @abstractmethod
+    def read(self, text: str) -> Verdict[Decision]:
+        """Judges the text of a complete answer. It may raise MalformedError if the text holds no decision."""
+
+    @abstractmethod
+    def mock_text(self, provider: MockProvider) -> str:
+        """What `provider=mock` answers. It must follow from the request alone."""
+
+    @classmethod
+    def open_library(cls, decisions: "pd.DataFrame") -> Callable[[Self], Answer]:
+        """The function with which `provider=library` answers such requests from recorded decisions."""
+        raise InputError("provider=library cannot answer the requests of this kind of experiment")
+
+    def judge(self, answer: Answer) -> Verdict[Decision]:
+        if answer.stop == "refused":
+            return Verdict(None, "refused", answer.refusal)
+        if answer.stop == "truncated":
+            thinking = (answer.thoughts or answer.usage.reasoning) and not split_reasoning(answer.text).answer
+            return Verdict(None, "truncated", WHILE_THINKING if thinking else None)
+        try:
+            return self.read(answer.text)
+        except MalformedError as error:
+            return Verdict(None, "malformed", str(error))
+
+    def free_answer(self, text: str) -> Answer:
+        """The answer of a provider that has no tokeniser, for which words stand in for tokens."""
+        usage = Usage(input=len(self.system.split()) + len(self.user.split()), output=len(text.split()))
+        return Answer(text, "complete", str(self.provider.model), usage, attempts=1)
+
+    def tokens_used(self, answer: Answer) -> int:
+        """A count that the provider did not report is estimated from the length of the text."""
+        sent, received = self.system + self.user, answer.text + (answer.reasoning or "")
+        counts = ((answer.usage.prompt, sent), (answer.usage.output, received))
+        return sum(count or len(text.encode(errors="replace")) // BYTES_PER_TOKEN for count, text in counts)
