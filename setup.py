@@ -15,9 +15,11 @@ CONF_PACKAGES = [
 
 
 def core_extensions() -> list[Extension]:
+    # Building a wheel must leave alone the library that an editable install of this same clone is using.
     for folder in ("marketsim", *Path().glob("build/lib*/marketsim")):
-        for stale in Path(folder).glob("_core_*"):
-            stale.unlink()
+        for library in Path(folder).glob("_core_*"):
+            if not library.name.startswith(compiled["group_name"]()):
+                library.unlink()
     copies = Path(f"{compiled['COPIES'].replace('.', '/')}.py")
     try:
         copies.write_text(compiled["copies_source"](), "utf-8")

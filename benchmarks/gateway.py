@@ -16,7 +16,6 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import openai
 
@@ -26,8 +25,8 @@ from marketsim.gateway.access import Access
 from marketsim.gateway.call import Call
 from marketsim.gateway.gateway import Gateway
 from marketsim.gateway.validity import FirstAnswers
+from marketsim.kind import kind_of
 from marketsim.messages import Request
-from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace
 
 CALLS = 640
@@ -51,7 +50,7 @@ def measure() -> dict[str, float]:
         provider = ["provider=openai", f"provider.base_url={url}", "provider.prices={input:0.1,output:0.5}"]
         config = marketsim.load_config(*provider, "llm.share=0.25")
         (cell,) = config.cells.values()
-        request = Simulation(cell.config, 1).advance()[0]
+        request = kind_of(cell.config).start(cell.config, 1).advance()[0]
         bare, gated = zip(*asyncio.run(_repeats(request, url, config.gateway, Path(folder))), strict=True)
     return {
         "sdk_calls_per_s": statistics.median(bare),
@@ -60,9 +59,7 @@ def measure() -> dict[str, float]:
     }
 
 
-async def _repeats(
-    request: Request[Any], url: str, settings: GatewaySettings, folder: Path
-) -> list[tuple[float, float]]:
+async def _repeats(request: Request, url: str, settings: GatewaySettings, folder: Path) -> list[tuple[float, float]]:
     gateway = Gateway(Workspace(folder), settings)
     await gateway.open_for_purchases(Access({"OPENAI_API_KEY": _KEY}), FirstAnswers())
     http_client = openai.DefaultAsyncHttpxClient(trust_env=False)
@@ -73,7 +70,7 @@ async def _repeats(
         async with slots:
             await client.responses.create(**body)
 
-    async def bare_calls(requests: list[Request[Any]]) -> None:
+    async def bare_calls(requests: list[Request]) -> None:
         await asyncio.gather(*(bare_call() for _ in requests))
 
     rates = []
@@ -85,7 +82,7 @@ async def _repeats(
     return rates[1:]
 
 
-async def _rate(send: Callable[[list[Request[Any]]], Awaitable[object]], requests: list[Request[Any]]) -> float:
+async def _rate(send: Callable[[list[Request]], Awaitable[object]], requests: list[Request]) -> float:
     started = time.perf_counter()
     await send(requests)
     return len(requests) / (time.perf_counter() - started)

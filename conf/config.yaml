@@ -1,27 +1,11 @@
 # The lowest layer of settings. docs/configuration.md explains every key.
-shocks: []
-outcomes: {}
+defaults:
+  - _self_
+  - baseline: default
+  - provider: mock
+  - prompt: default
 
-llm:
-  share: 0.0              # fraction of all slots
-  policy: llm             # or a matched control: inactive, original, zero_intelligence, value_rule
-  every: 20               # ticks between one trader's decisions
-  batches: 4
-  latency_ticks: null     # null keeps each slot's own
-  max_lots: 50
-  replace_makers: false
-  replicate: 0
-  hide: []
-  history: 6              # midpoints shown
-  memory: 0               # past decisions shown
-  note_chars: 0
-  feed_posts: 0
-  post_chars: 200
-  forecast: false
-  decision_cap: null
-  token_cap: null
-  usd_cap: null
-  cohorts: {}
+outcomes: {}
 
 name: null
 first_seed: 101

@@ -11,12 +11,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from marketsim.analysis.dictionary import EFFECTS, LABELS, OUTCOMES
+from marketsim.analysis.dictionary import COMMON_LABELS, EFFECTS
 from marketsim.config import providers
-from marketsim.config.study import Config
+from marketsim.config.run import RunConfig
+from marketsim.config.study import StudySettings
 from marketsim.config.trees import ABSENT, lookup
 from marketsim.experiments.design.composition import Composer
 from marketsim.experiments.design.conf_files import ConfFiles
+from marketsim.experiments.kinds.order_book.dictionary import LABELS, OUTCOMES
 
 MARKER = "<!-- `make docs` writes the rest of this page. -->\n"
 _HEADINGS = ("Key", "Default", "Values", "Meaning")
@@ -46,9 +48,12 @@ def pages() -> dict[Path, str]:
 def _configuration() -> Iterator[str]:
     composer = Composer(ConfFiles(None))
     defaults = (
-        composer.defaults | composer.option("baseline", "default") | {"prompt": composer.option("prompt", "default")}
+        composer.shipped_file("config")
+        | composer.shipped_file("order_book")
+        | composer.option("baseline", "default")
+        | {"prompt": composer.option("prompt", "default")}
     )
-    rows = list(_rows(Config, "", defaults))
+    rows = [*_rows(RunConfig, "", defaults), *_rows(StudySettings, "", defaults)]
     groups = ("market", "population", "shocks", "llm", "prompt")
     for group in groups:
         yield _table(f"`{group}`", _HEADINGS, [row for row in rows if row[0].startswith(f"`{group}.")])
@@ -59,7 +64,11 @@ def _configuration() -> Iterator[str]:
 
 
 def _outcomes() -> Iterator[str]:
-    for title, columns in {**OUTCOMES, "Labels in `outcomes.parquet`": LABELS, "`effects.parquet`": EFFECTS}.items():
+    for title, columns in {
+        **OUTCOMES,
+        "Labels in `outcomes.parquet`": COMMON_LABELS | LABELS,
+        "`effects.parquet`": EFFECTS,
+    }.items():
         yield _table(title, ("Name", "Meaning"), [(f"`{name}`", text) for name, text in columns.items()])
 
 
@@ -72,7 +81,7 @@ def _rows(model: type[BaseModel], prefix: str, defaults: dict[str, Any]) -> Iter
             if (default := lookup(defaults, key)) is ABSENT and not field.is_required():
                 default = field.get_default(call_default_factory=True)
             yield f"`{key}`", _default(default), _values(schemas[field.alias or name]), field.description
-        if len(inner) == 1 and key != "cells":
+        if len(inner) == 1:
             member = _MEMBERS.get(typing.get_origin(field.annotation), "")
             yield from _rows(inner[0], f"{key}.{member}", defaults)
 

@@ -1,6 +1,7 @@
 """Experiments on what happens to a market when a share of its traders are LLM agents."""
 
 import importlib
+import logging
 from typing import TYPE_CHECKING, Any
 
 from marketsim.compiled import COMPILED
@@ -18,7 +19,9 @@ __all__ = [
     "effect", "immediate_or_cancel", "limit", "load_config", "load_study", "market_order", "post_only", "simulate",
 ]  # fmt: skip
 
-# Lightest first, so that a trader's file does not load pandas.
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
+# The lightest come first, so that a trader's file does not load pandas.
 _HOMES = ("exchange.orders", "traders.intents", "traders.base", "api")
 
 

@@ -7,39 +7,36 @@ from typing import SupportsIndex
 
 import pandas as pd
 
-from marketsim.config.study import Config, Hypothesis
+from marketsim.config.run_settings import ORDER_BOOK
+from marketsim.config.study import Hypothesis, StudyConfig
 from marketsim.config.validation import validated
 from marketsim.errors import InputError, nearest
-from marketsim.experiments.launch.finishing import finish
-from marketsim.experiments.launch.gc_tuning import seldom_collecting
-from marketsim.experiments.launch.in_process import run_here
-from marketsim.experiments.launch.study_flags import rejection_warning
-from marketsim.store.runs import Run
-from marketsim.store.studies import Study
-from marketsim.store.workspace import Workspace
+from marketsim.experiments.launch import run_here
+from marketsim.experiments.launch.gc_tuning import less_garbage_collection
+from marketsim.kind import Run, load_kind
+from marketsim.store import Study, Workspace
 
 
-def load_config(*overrides: str, config_dir: str | Path | None = None) -> Config:
+def load_config(*overrides: str, config_dir: str | Path | None = None) -> StudyConfig:
     """Composes and validates a configuration from the overrides that the command line takes."""
-    from marketsim.experiments.design.loading import load_studies
+    from marketsim.experiments.design import load_studies
 
     (config,) = load_studies(overrides, Path(config_dir) if config_dir else None)
     return config
 
 
-def simulate(config: Config, seed: SupportsIndex, cell: str | None = None) -> Run:
+def simulate(config: StudyConfig, seed: SupportsIndex, cell: str | None = None) -> Run:
     """One run in this process, without Ray or MLflow. A paid provider passes the same cache and ceiling as a launch.
 
     `cell` is needed when the configuration has several. Raises UnfinishedError if a call cannot be answered.
     """
-    cell, settings = config.run_config(cell)
+    cell, _ = config.run_config(cell)
     if not 0 <= (number := operator.index(seed)) < 2**63:
         raise InputError(f"seed is {number}; it must be from 0 to 2**63 - 1")
-    events = config.output.events
-    with seldom_collecting():
-        run = finish(run_here(settings, number, config.gateway, Workspace.find()), with_events=events, cell=cell)
-    for name, reason in run.manifest["rejected_types"].items():
-        warnings.warn(rejection_warning(name, reason), stacklevel=2)
+    with less_garbage_collection():
+        run = run_here(config, cell, number, Workspace.find())
+    for warning in run.manifest.get("warnings", ()):
+        warnings.warn(warning, stacklevel=2)
     return run
 
 
@@ -64,8 +61,8 @@ def effect(
     for column in ("cell", "seed", outcome):
         if column not in outcomes:
             raise InputError(f"the table has no column {column}; {nearest(column, map(str, outcomes.columns))}")
-    for cell in weights.keys() - set(outcomes["cell"]):
+    if cell := min(weights.keys() - set(outcomes["cell"]), default=None):
         raise InputError(f"the table has no cell {cell}; {nearest(cell, map(str, set(outcomes['cell'])))}")
     if outcomes.duplicated(["cell", "seed"]).any():
         raise InputError("the table has two rows for one cell and seed, and one run would count twice")
-    return single_effect(outcomes, hypothesis, alpha)
+    return single_effect(outcomes, hypothesis, alpha, load_kind(ORDER_BOOK))

@@ -51,6 +51,11 @@ class Trader:
     endowment_lots: int
 """
 
+UNCOMPILED_NOTICE = (
+    "marketsim's core is running uncompiled, which gives the same results many times more slowly. With a C compiler, "
+    "installing marketsim again compiles it (in a clone: .venv/bin/pip install --no-deps --editable .)."
+)
+
 
 def copies_source() -> str:
     texts = [(PACKAGE / name).read_text("utf-8") for name in COPIED]

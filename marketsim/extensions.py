@@ -5,33 +5,27 @@ import functools
 import inspect
 import pkgutil
 import sys
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from marketsim.code_digests import logic_digest
 from marketsim.errors import InputError
 from marketsim.hashing import source_digest
-
-_users_folders: dict[str, None] = {}  # Those entries of sys.path in which a user's file may find its helpers.
-
-
-def make_importable(folders: Iterable[str]) -> None:
-    for folder in folders:
-        _users_folders[folder] = None
-        if folder not in sys.path:
-            sys.path.append(folder)
+from marketsim.user_folders import cached_for_folders, current_folders, require_own_file, root_of
 
 
 def resolve(target: str) -> Any:
+    module, name = _split(target)
     try:
-        return pkgutil.resolve_name(target if ":" in target else ":".join(target.rsplit(".", 1)))
+        found = pkgutil.resolve_name(f"{module}:{name}" if module else name)
     except (Exception, SystemExit) as error:  # Importing a user's file can raise anything.
         raise InputError(
             f"{target} cannot be imported ({type(error).__name__}: {error}); "
             "write it as file.name, with file.py beside the design"
         ) from error
+    require_own_file(module)
+    return found
 
 
 def function(target: str, arguments: int, options: Mapping[str, Any]) -> Callable[..., Any]:
@@ -53,12 +47,12 @@ def sources(target: str) -> dict[str, Path]:
     return {path: file for module in sorted(modules) for path, file in _module_sources(module).items()}
 
 
-@functools.cache
+@cached_for_folders
 def code_digest(target: str) -> str:
     return source_digest(sources(target).values())
 
 
-@functools.cache
+@cached_for_folders
 def definition_digest(target: str) -> str:
     """Narrower than `code_digest`: an edit of another function in the same file, or of a comment, leaves it alone."""
     module, name = _split(target)
@@ -72,33 +66,15 @@ def _split(target: str) -> tuple[str, str]:
     return module, name
 
 
-def unpack(files: Mapping[str, str]) -> str:
-    """Writes source files, by their importable path, to a folder that lasts as long as this process."""
-    folder = _scratch(tuple(sorted(files.items())))
-    return folder.name
-
-
-@functools.cache
-def _scratch(files: tuple[tuple[str, str], ...]) -> "tempfile.TemporaryDirectory[str]":
-    folder = tempfile.TemporaryDirectory(prefix="marketsim-code-")
-    for path, text in files:
-        file = Path(folder.name, path).resolve()
-        if not file.is_relative_to(Path(folder.name).resolve()):
-            raise InputError(f"the saved source file {path} points outside its folder")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(text.encode())
-    return folder
-
-
-@functools.cache
+@cached_for_folders
 def _module_sources(name: str) -> dict[str, Path]:
     location = getattr(sys.modules.get(name), "__file__", None)
     if not location or name.partition(".")[0] in {"marketsim", "__main__", *sys.stdlib_module_names}:
         return {}
     file = Path(location)
-    root = file.parents[name.count(".") + (file.name == "__init__.py")]
+    root = root_of(name, file)
     files = {file.relative_to(root).as_posix(): file} if file.suffix == ".py" else {}
-    folders = [root, *(Path(folder) for folder in sys.path if folder in _users_folders)]
+    folders = [root, *map(Path, current_folders())]
     unread = list(files) if root.name != "site-packages" else []
     while unread:
         importer = unread.pop()

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from marketsim.config.contradictions import contradictions
 from marketsim.config.market import CASH_PER_STEP
-from marketsim.config.run import RunConfig
-from marketsim.config.study import Config
+from marketsim.config.run import RunConfig, as_order_book
+from marketsim.config.study import StudyConfig
 from marketsim.errors import InputError
 from marketsim.experiments.launch.in_process import gateway_here
 from marketsim.llm.decision import HOLD, Decision
@@ -20,6 +20,7 @@ from marketsim.llm.rules import sized_order
 from marketsim.messages import Answer
 from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace
+from marketsim.user_folders import use_folders
 
 try:
     import gymnasium
@@ -38,11 +39,12 @@ class MarketEnv(gymnasium.Env[Vector, Vector]):
     other side; the largest is sent. The reward is the change in wealth, as a share of the initial wealth.
     """
 
-    def __init__(self, config: Config, cell: str | None = None, price_range: float = 0.02) -> None:
+    def __init__(self, config: StudyConfig, cell: str | None = None, price_range: float = 0.02) -> None:
         if not 0 < price_range < 1:
             raise InputError(f"price_range is {price_range}; it is a fraction of the midpoint, above 0 and below 1")
         self._run = _with_learner(config, cell)
         self._gateway = config.gateway
+        self._search_path = config.search_path
         self._price_range = price_range
         self._held = ExitStack()
         self._ask: Callable[[list[OrderRequest]], list[Answer]] | None = None
@@ -55,6 +57,7 @@ class MarketEnv(gymnasium.Env[Vector, Vector]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Vector, dict[str, Any]]:
         """A seed gives the market of the run with that seed."""
         super().reset(seed=seed)
+        use_folders(self._search_path)
         self._simulation = Simulation(self._run, int(self.np_random.integers(2**63)) if seed is None else seed)
         self._slot = min(slot for slot, role in self._simulation.replaced.items() if role.batch == 0)
         self._initial_wealth = self._wealth()
@@ -90,6 +93,7 @@ class MarketEnv(gymnasium.Env[Vector, Vector]):
         """For the other LLM traders, through the same cache and ceiling as a launch."""
         if not requests:
             return []
+        use_folders(self._search_path)
         if self._ask is None:
             gateway = gateway_here(self._run.providers.values(), self._gateway, Workspace.find())
             self._ask = self._held.enter_context(gateway)
@@ -122,9 +126,9 @@ class MarketEnv(gymnasium.Env[Vector, Vector]):
         return ledger.equity(ledger.accounts[self._slot]) * self._run.market.price_step / CASH_PER_STEP
 
 
-def _with_learner(config: Config, cell: str | None) -> RunConfig:
+def _with_learner(config: StudyConfig, cell: str | None) -> RunConfig:
     """The learner takes one of the LLM traders' slots; a market without any gets one replaced slot."""
-    _, run = config.run_config(cell)
+    run = as_order_book(config.run_config(cell)[1])
     if run.llm.policy != "llm":
         raise InputError(f"llm.policy is {run.llm.policy}; the learner takes an LLM trader's slot, so it must be llm")
     if any(cap is not None for cap in (run.llm.decision_cap, run.llm.token_cap, run.llm.usd_cap)):
@@ -132,6 +136,6 @@ def _with_learner(config: Config, cell: str | None) -> RunConfig:
     if not run.replaced_count:
         alone = run.llm.model_copy(update={"share": 1 / run.population.size, "cohorts": {}})
         run = run.model_copy(update={"llm": alone})
-        for problem in contradictions(run):
+        if problem := next(contradictions(run), None):
             raise InputError(problem)
     return run

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 
 from marketsim.api import load_config
+from marketsim.config.run import as_order_book
 from marketsim.economy.value import value_path
 from marketsim.exchange.engine import Exchange
 from marketsim.exchange.orders import BUY, LIMIT, MARKET, SELL, Order, Rules
@@ -40,7 +41,7 @@ def discounted_dividends(paths: int = 1000) -> Check:
     start = 3
     # Value does not depend on the price step; a coarse one keeps this much interest within the ledger's limits.
     settings = "ticks=1004", "period_ticks=5", "interest_per_tick=0.01", "price_step=1"
-    market = load_config(*(f"market.{setting}" for setting in settings)).market
+    market = as_order_book(load_config(*(f"market.{setting}" for setting in settings)).run).market
     discounts = [(1 + market.interest_per_tick) ** -wait for wait in range(1, market.ticks - start)]
     values, sums = [], []
     for seed in range(paths):

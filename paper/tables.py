@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from marketsim.analysis.report.tables import Table
+from marketsim.config.run import as_order_book
 from marketsim.errors import InputError
 from marketsim.store.studies import Study
 from marketsim.theory import theory_checks
@@ -27,7 +28,7 @@ _RULES = {
 
 
 def population_table(study: Study) -> Table:
-    population = study.config.cells["control"].config.population
+    population = as_order_book(study.config.cells["control"].config).population
     rows = [(name.replace("_", " "), count, _RULES.get(name)) for name, count in population.counts().items() if count]
     return Table("population", "The classical traders", pd.DataFrame(rows, columns=["type", "traders", "rule"]))
 

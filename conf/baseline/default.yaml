@@ -1,5 +1,7 @@
 # A calm market. docs/model.md gives the rules that these parameters belong to, and the few that are not
 # listed here: max_stretch, reversion and urgency_bp, which a class of your own in a type's place need not have.
+kind: order_book
+
 market:
   ticks: 600
   warmup: 100                     # ticks

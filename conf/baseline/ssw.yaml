@@ -1,5 +1,7 @@
 # The market of Smith, Suchanek and Williams (1988), in cents, with parameters from a secondary source.
 # The value falls from 360 to 24. The traders' rules are this project's own.
+kind: order_book
+
 market:
   ticks: 300                      # 15 periods
   warmup: 0

@@ -1,9 +1,7 @@
 """The stylised facts of a file of market data, by the code that measures a run, and beside a study's cells."""
 
-import io
 import math
 import re
-import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from marketsim.analysis.inference.contrasts import MOCK_FLAG
-from marketsim.analysis.report.figures.shapes import STYLES
+from marketsim.analysis.report.figures import Figure, Panel, Series, drawn
 from marketsim.config.providers import names_mock
+from marketsim.config.run import as_order_book
 from marketsim.data.lobster import Pair
 from marketsim.data.lobster_reader import DEPTH_LEVELS, SILENCE_S, sample_book
 from marketsim.data.prices import position, read_prices
@@ -31,13 +30,12 @@ _AXES = {
     "acf1": "autocorrelation at lag 1",
     "vr5": "variance ratio over 5 returns",
     "excess_kurtosis": "excess kurtosis (normal = 0)",
-    "abs_acf_sum10": "autocorrelations of |return|, lags 1 to 10",
+    "abs_acf_sum10": "sum over lags 1 to 10",
     "max_drawdown": "fall from the peak (fraction)",
     "quoted_spread_bp": "quoted spread (bp)",
     "effective_spread_bp": "effective spread (bp)",
-    "depth5_lots": "five levels of both sides (lots or shares)",
+    "depth5_lots": "five levels (lots or shares)",
 }
-_BLUE, _ORANGE = (style.colour for style in STYLES[:2])
 _MAX_FIGURE_CELLS = 200
 
 
@@ -130,6 +128,7 @@ class CellFacts:
 
 
 def cell_facts(facts: FileFacts, study: Study) -> list[CellFacts]:
+    as_order_book(study.config.run)
     cells = [
         CellFacts(str(name), names_mock(runs["provider"].iloc[0]), runs.reindex(columns=list(facts.outcomes)))
         for name, runs in study.outcomes.groupby("cell", sort=False)
@@ -148,41 +147,26 @@ def scale_warning(facts: FileFacts) -> str:
 
 def save_figure(facts: FileFacts, study: Study, cells: list[CellFacts]) -> Path:
     """A panel for each outcome, with the file as a line through the cells' seeds."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    names = [name for name in _AXES if name in facts.outcomes]
-    rows, shown = len(names) // 3, cells[:_MAX_FIGURE_CELLS]
-    caption = [f"{facts.path.name}: {facts.reading}.", scale_warning(facts)]
-    if any(cell.mock for cell in shown):
-        caption.insert(0, f"* {MOCK_FLAG}")
+    shown, panels = cells[:_MAX_FIGURE_CELLS], []
+    for name in (name for name in _AXES if name in facts.outcomes):
+        seeds = [(value, row) for row, cell in enumerate(shown) for value in cell.runs[name].dropna()]
+        of_file = facts.outcomes[name]
+        series = [
+            Series("points", [x for x, _ in seeds], [y for _, y in seeds], "a seed", faint=True),
+            Series("points", [cell.runs[name].mean() for cell in shown], range(len(shown)), "mean over seeds"),
+            Series("line", [math.nan if of_file is None else of_file] * 2, [-1, len(shown)], facts.path.name, 1),
+        ]
+        title = name if of_file is not None else f"{name} (undefined)"
+        panels.append(Panel(title, _AXES[name], "", series, [cell.label for cell in shown]))
+    caption = [f"The study {study.name} beside {facts.path.name}: {facts.reading}.", scale_warning(facts)]
     if len(shown) < len(cells):
         caption.append(f"The first {len(shown)} of {len(cells)} cells.")
-    image = io.BytesIO()
-    with rc_context({"text.parse_math": False, "text.usetex": False, "font.size": 9}):
-        figure = Figure((12, 1.4 + rows * (1.1 + 0.32 * len(shown))), layout="constrained")
-        panels = figure.subplots(rows, 3, sharey=True, gridspec_kw={"hspace": 0.08}).ravel()
-        for panel, name in zip(panels, names, strict=True):
-            for place, cell in enumerate(shown):
-                seeds = cell.runs[name].dropna()
-                panel.plot(seeds, [place] * len(seeds), "|", color=_BLUE, alpha=0.6, markersize=9, label="a seed")
-                panel.plot(seeds.mean(), place, "o", color=_BLUE, label="mean over seeds")
-            value = facts.outcomes[name]
-            panel.axvline(math.nan if value is None else value, color=_ORANGE, linestyle="--", label="the file")
-            panel.set(title=name if value is not None else f"{name} (undefined for the file)", xlabel=_AXES[name])
-            panel.spines[["top", "right"]].set_visible(False)
-        panels[0].set_yticks(range(len(shown)), [cell.label for cell in shown])
-        panels[0].set_ylim(len(shown) - 0.5, -0.5)
-        handles, entries = panels[0].get_legend_handles_labels()
-        legend = dict(zip(entries, handles, strict=True))
-        panels[2].legend(legend.values(), legend, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-        figure.suptitle(f"{facts.path.name} beside the study {study.name}", fontsize=12)
-        figure.supxlabel("\n".join(textwrap.fill(line, 170) for line in caption), fontsize=9)
-        figure.savefig(image, format="png", dpi=150)
+    warning = f"* {MOCK_FLAG}" if any(cell.mock for cell in shown) else None
+    image = drawn(Figure("compare", "", panels, caption, warning), "png")
     stem = re.sub(r"[^\w.-]", "_", facts.path.stem)[:60]
     path = study.folder.workspace.results / "figures" / f"compare_{study.name}_{stem}.png"
     try:
-        write_whole(path, image.getvalue())
+        write_whole(path, image)
     except OSError as error:
         raise InputError(f"cannot write {path} ({error.strerror}); check the folder's rights") from None
     return path

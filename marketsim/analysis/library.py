@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from marketsim.config.fields import FolderName
 from marketsim.config.providers import MOCK_PREFIX, LibraryProvider, MockProvider, answer_settings
-from marketsim.config.run import RunConfig
+from marketsim.config.run import RunConfig, as_order_book
 from marketsim.errors import InputError, nearest
 from marketsim.hashing import digest
 from marketsim.llm.features import Features
@@ -82,9 +82,11 @@ def _choose(study: Study, named: Sequence[str], model: str | None) -> tuple[list
             raise InputError(
                 f"--cell is {cell}, which is not a cell of {study.name}; {nearest(cell, study.config.cells)}"
             )
-        if not _models(study.config.cells[cell].config):
+        if not _models(as_order_book(study.config.cells[cell].config)):
             raise InputError(f"--cell is {cell}, in which no model decides")
-    configs = {name: cell.config for name, cell in study.config.cells.items() if name in named or not named}
+    configs = {
+        name: as_order_book(cell.config) for name, cell in study.config.cells.items() if name in named or not named
+    }
     models = sorted({name for config in configs.values() for name in _models(config)})
     if not models:
         raise InputError(f"no model decides in {study.name}; matched controls and libraries leave nothing to record")

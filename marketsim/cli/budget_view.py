@@ -47,7 +47,7 @@ def _show_sensitivities(check: "DesignCheck") -> None:
         ["hypothesis", "outcome", "sd", "detectable", "stated effect", "seeds needed", "USD needed"],
         [
             [
-                one.hypothesis + " (equivalence)" * one.equivalence,
+                f"{one.hypothesis} (equivalence)" if one.equivalence else one.hypothesis,
                 one.outcome,
                 *map(shown, (one.sd, one.detectable, one.effect)),
                 shown(one.seeds_needed, ",d"),
@@ -61,7 +61,7 @@ def _show_sensitivities(check: "DesignCheck") -> None:
     console.print(f"The minimum detectable effect is found 80% of the time at the level {level}, Holm's strictest.")
     if check.basis == "optimistic":
         console.print(
-            "These figures are optimistic: the sd is that of free matched-control runs, with the value rule in place "
+            f"These figures are optimistic: the sd is that of free runs, with {check.stand_in} in place "
             "of any model. --pilot STUDY uses a pilot's."
         )
     else:

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from marketsim.cli import cache_commands, data_commands, lab_commands, launch_commands, study_commands
+from marketsim.cli.hydra_options import DesignCommand
 from marketsim.cli.options import BAD_INPUT, UNFINISHED
 from marketsim.errors import InputError, UnfinishedError
 
@@ -15,9 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They print local variables, and one of those may be a key.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+for design_command in (launch_commands.run, launch_commands.budget):
+    app.command(cls=DesignCommand)(design_command)
 for command in (
-    launch_commands.run,
-    launch_commands.budget,
     launch_commands.show,
     study_commands.report,
     study_commands.verify,

@@ -106,6 +106,7 @@ def lobster(
     """Write a run's events as a LOBSTER message and book pair, one second to a tick."""
     from marketsim.analysis.inference.contrasts import MOCK_FLAG
     from marketsim.cli.output import console
+    from marketsim.config.run import as_order_book
     from marketsim.data.lobster_writer import write_pair
     from marketsim.store.studies import Study
     from marketsim.store.workspace import Workspace
@@ -113,26 +114,26 @@ def lobster(
     workspace = Workspace.find()
     saved = Study(workspace, study)
     run = saved.run(cell, seed)
-    market = saved.folder.run(cell, seed).settings()["market"]
-    if market["mechanism"] != "continuous":
+    market = as_order_book(run.config).market
+    if market.mechanism != "continuous":
         raise InputError(
             f"cell {cell} trades in call auctions with a sealed book, and LOBSTER describes a continuous one; "
             "export a cell with market.mechanism=continuous"
         )
     if run.events is None:
         raise InputError(f"{study} was saved without events; launch it with output.events=true")
-    if not 0 <= asset < market["assets"]:
-        raise InputError(f"--asset is {asset}; the assets of cell {cell} run from 0 to {market['assets'] - 1}")
+    if not 0 <= asset < market.assets:
+        raise InputError(f"--asset is {asset}; the assets of cell {cell} run from 0 to {market.assets - 1}")
     pair = write_pair(
         run.events,
         out or workspace.results / "lobster",
         f"{study}.{cell}.seed{seed}.asset{asset}",
-        price_step=market["price_step"],
+        price_step=market.price_step,
         asset=asset,
         levels=levels,
     )
     console.print(f"{pair.messages}\n{pair.book}")
-    console.print(f"To measure it as the run is: marketsim compare FILE --interval 1 --skip {market['warmup']}")
+    console.print(f"To measure it as the run is: marketsim compare FILE --interval 1 --skip {market.warmup}")
     if run.ticks["dividend"].any():
         console.print("The format has no dividends, so its returns differ from the run's in the ticks that pay one.")
     if "mock" in run.manifest["providers"]:

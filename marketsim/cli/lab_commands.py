@@ -21,9 +21,7 @@ def probe(
 ) -> None:
     """Put a model through 45 snapshots, twice, and a few questions, under the same cache and ceiling as a study."""
     from marketsim.cli import probe_view
-    from marketsim.experiments.probe.asking import estimate_probe, run_probe
-    from marketsim.experiments.probe.snapshots import CORNERS, GRID
-    from marketsim.experiments.probe.subjects import load_probed, subjects_of
+    from marketsim.experiments.probe import CORNERS, GRID, estimate_probe, load_probed, run_probe, subjects_of
     from marketsim.store.workspace import Workspace
 
     config, workspace = load_probed(overrides or [], config_dir), Workspace.find()

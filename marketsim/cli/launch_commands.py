@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from marketsim.cli.hydra_options import Cfg, Info, Package, Resolve
 from marketsim.cli.options import UNFINISHED, AsJson, ConfigDir, Multirun, Overrides
 from marketsim.errors import InputError, nearest
 
@@ -13,13 +14,29 @@ def run(
     multirun: Multirun = False,
     config_dir: ConfigDir = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Replace outdated paid runs without asking.")] = False,
+    cfg: Cfg = None,
+    resolve: Resolve = False,
+    package: Package = None,
+    info: Info = None,
 ) -> None:
     """Run a design's cells and seeds. Finished runs are skipped, so the same command resumes."""
+    from marketsim.experiments.design import composed_yaml, load_studies, print_info
+
+    if cfg is None and (resolve or package is not None):
+        raise InputError("--resolve and --package go with --cfg job")
+    if cfg not in (None, "job", "all"):
+        raise InputError(f"--cfg is {cfg}; write --cfg job, since Hydra's own settings have no effect on a launch")
+    if info is not None:
+        print_info(info, overrides or [], config_dir, multirun=multirun)
+    if cfg:
+        print(composed_yaml(overrides or [], config_dir, multirun=multirun, resolve=resolve, package=package), end="")
+    if cfg or info is not None:
+        return
+
     from marketsim.cli.launch_view import LaunchView
     from marketsim.cli.summary_view import show_summary
-    from marketsim.experiments.design.loading import load_studies
-    from marketsim.experiments.launch.launcher import launch
-    from marketsim.store.workspace import Workspace
+    from marketsim.experiments.launch import launch
+    from marketsim.store import Workspace
 
     studies = load_studies(overrides or [], config_dir, multirun)
     with LaunchView(assume_yes=yes) as view:
@@ -40,17 +57,15 @@ def budget(
 ) -> None:
     """Say what `run` would do and cost, and what the design can detect. Needs no key and spends nothing."""
     from marketsim.cli.budget_view import show_budget
-    from marketsim.experiments.design.loading import load_studies
-    from marketsim.experiments.planning.cost import estimate
+    from marketsim.experiments.design import load_studies
+    from marketsim.experiments.planning import estimate, notices, plan_work
     from marketsim.experiments.planning.design_check import design_check
-    from marketsim.experiments.planning.notices import notices
-    from marketsim.experiments.planning.workload import make_plan
-    from marketsim.store.workspace import Workspace
+    from marketsim.store import Workspace
 
     studies, workspace = load_studies(overrides or [], config_dir, multirun), Workspace.find()
-    plan = make_plan(studies, workspace)
+    work = plan_work(studies, workspace)
     checks = [check for study in studies if (check := design_check(study, workspace, pilot, effect or []))]
-    show_budget(estimate(plan), checks, list(notices(plan)), as_json)
+    show_budget(estimate(work), checks, list(notices(work)), as_json)
 
 
 def show(
@@ -58,7 +73,7 @@ def show(
     name: Annotated[str | None, typer.Argument(help="Left out, the group's files are listed.")] = None,
 ) -> None:
     """Print one of the configuration files that ship with marketsim, to read or to copy."""
-    from marketsim.experiments.design.conf_files import GROUPS, ConfFiles
+    from marketsim.experiments.design import GROUPS, ConfFiles
 
     files = ConfFiles(None)
     if group not in ("design", *GROUPS):
@@ -66,5 +81,5 @@ def show(
     if name:
         print(files.check(group, name).read_text("utf-8"), end="")
         return
-    for path in sorted((files.shipped / group).glob("*.yaml")):
+    for path in files.options(group):
         print(f"{path.stem:24}{path.read_text('utf-8').partition(chr(10))[0].removeprefix('# ')}")

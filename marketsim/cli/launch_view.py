@@ -9,10 +9,9 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 
 from marketsim.cli.budget_view import show_work, verdict
 from marketsim.cli.output import console, count, usd
+from marketsim.experiments.planning import Job
 from marketsim.experiments.planning.cost import Estimate
-from marketsim.experiments.planning.jobs import Job, total_calls
-from marketsim.experiments.planning.notices import notices
-from marketsim.experiments.planning.workload import Plan
+from marketsim.experiments.planning.workload import Workload
 
 LOG_EVERY_S = 30
 # About how many calls take as long as a run's own simulation, so that runs and calls can share one bar.
@@ -36,21 +35,19 @@ class LaunchView:
         if self._bar.live.is_started:
             self._bar.stop()
 
-    def planned(self, plan: Plan, costs: Estimate) -> None:
+    def planned(self, work: Workload, costs: Estimate, notices: list[str]) -> None:
         show_work(costs)
-        for notice in notices(plan):
+        for notice in notices:
             console.print(notice)
-        for study in plan.studies:
+        for study in work.studies:
             if study.jobs and study.config.hypotheses:
                 from marketsim.experiments.planning.design_check import arithmetic_check
 
-                check = arithmetic_check(study.config, len(study.frozen()[0].seeds))
+                check = arithmetic_check(study.config, len(study.frozen_plan()[0].seeds))
                 if check and not check.can_reject:
                     console.print(f"{verdict(check)} It runs all the same.")
         self._calls_per_run = _REAL_CALLS_PER_RUN if costs.calls_to_buy else _FREE_CALLS_PER_RUN
-        calls = {job.identity: job for job in plan.jobs}
-        per_cell = {identity: total_calls(job.config) for identity, job in calls.items()}
-        self._runs, self._calls = len(plan.jobs), sum(per_cell[job.identity] for job in plan.jobs)
+        self._runs, self._calls = len(work.jobs), sum(job.calls.total for job in work.jobs)
 
     def may_replace(self, jobs: list[Job], costs: Estimate) -> bool:
         calls = sum(job.calls_to_buy for job in jobs)

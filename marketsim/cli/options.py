@@ -15,7 +15,8 @@ Overrides = Annotated[
 ]
 Multirun = Annotated[bool, typer.Option("--multirun", "-m", help="Sweep over values such as market.ticks=300,600.")]
 ConfigDir = Annotated[
-    Path | None, typer.Option(help="A folder with your own design/, baseline/, provider/ or prompt/.")
+    Path | None,
+    typer.Option("--config-dir", "-cd", help="A folder with your own design/, baseline/, provider/ or prompt/."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The name of a folder in results/runs/.")]

@@ -118,7 +118,7 @@ def _title(cell: str, model: str, prompt: str, persona: str) -> str:
     return f"{model} in cell {cell}, prompt {prompt}, persona {persona}"
 
 
-def _sent(subject: Subject, request: Request[Any]) -> dict[str, Any]:
+def _sent(subject: Subject, request: Request) -> dict[str, Any]:
     """`body` is the whole of what a provider that is called would be sent."""
     body = Call(request).body if isinstance(subject.provider, RemoteProvider) else None
     return {

@@ -36,7 +36,7 @@ def verify(study: StudyName) -> None:
     from rich.progress import track as with_progress
 
     from marketsim.cli.output import console, count
-    from marketsim.experiments.replication import verification
+    from marketsim.experiments import replication
     from marketsim.store.studies import Study
     from marketsim.store.workspace import Workspace
 
@@ -45,7 +45,7 @@ def verify(study: StudyName) -> None:
         raise InputError(f"{study} has no runs to verify")
     differences = 0
     checked = with_progress(
-        verification.verify(saved), "", runs + 2, console=console, transient=True, disable=not console.is_terminal
+        replication.verify(saved), "", runs + 2, console=console, transient=True, disable=not console.is_terminal
     )
     for name, difference in checked:
         if difference:
@@ -54,7 +54,12 @@ def verify(study: StudyName) -> None:
     if differences:
         console.print(f"{study}: {count(differences, 'difference')} in {count(runs, 'run')}.")
         raise typer.Exit(DIFFERS)
-    console.print(f"{study}: all {count(runs, 'run')} match their digests, a new simulation and the replayer.")
+    checks = (
+        "their digests, a new simulation and the replayer"
+        if saved.kind.has_event_log
+        else "their digests and a new simulation"
+    )
+    console.print(f"{study}: all {count(runs, 'run')} match {checks}.")
 
 
 def export(
@@ -63,7 +68,7 @@ def export(
 ) -> None:
     """Write a study's replication package, and seal the study."""
     from marketsim.cli.output import console, count, short
-    from marketsim.experiments.replication.export import export
+    from marketsim.experiments.replication import export
     from marketsim.store.studies import Study
     from marketsim.store.workspace import Workspace
 
@@ -79,7 +84,7 @@ def rebuild(package: Annotated[Path, typer.Argument(help="The folder of an unpac
     from marketsim.cli.launch_view import LaunchView
     from marketsim.cli.output import console
     from marketsim.cli.summary_view import show_summary
-    from marketsim.experiments.replication.rebuild import UnpackedPackage
+    from marketsim.experiments.replication import UnpackedPackage
 
     unpacked = UnpackedPackage(package)
     if not (differences := list(unpacked.damage())):
@@ -111,7 +116,7 @@ def track(
     from marketsim.cli.output import console, count
     from marketsim.config.study import Tracking
     from marketsim.config.validation import validated
-    from marketsim.experiments.tracking import tracker as tracking
+    from marketsim.experiments import tracking
     from marketsim.store.studies import Study, study_names
     from marketsim.store.workspace import Workspace
 

@@ -11,10 +11,7 @@ from marketsim.experiments.launch.launcher import Summary
 from marketsim.experiments.launch.study_files import calibration_path
 from marketsim.store.studies import Study
 
-_MEANS = {
-    "volatility_bp": ".1f", "quoted_spread_bp": ".1f", "tracking_error": ".2%", "max_drawdown": ".1%",
-    "pass_through": ".2f", "llm_valid_rate": ".0%", "llm_cost_usd": ".4f",
-}  # fmt: skip
+_MOST_MEANS = 8
 _FAMILIES = {
     "confirmatory": "Hypotheses, on the planned seeds (p adjusted by Holm):",
     "interim": "Hypotheses, interim: nothing is decided until the planned seeds are complete.",
@@ -47,18 +44,27 @@ def show_summary(summary: Summary) -> None:
         console.print(
             f"The runs are saved, but MLflow failed ({summary.tracking_failure}). `marketsim track` logs them."
         )
+    if summary.log_file and (summary.unfinished or summary.tracking_failure):
+        console.print(f"The log, with the whole of any error: {short(summary.log_file)}")
     for study in summary.studies:
         console.print(f'Report: {short(study.path / "report.html")}  (in Python: marketsim.load_study("{study.name}"))')
         if calibration_path(study).exists():
             console.print(f"Cells ranked by their targets: {short(calibration_path(study))}")
-    if summary.studies and not (summary.tracking_failure or summary.plan.studies[0].config.tracking.uri):
+    if summary.studies and not (summary.tracking_failure or summary.work.studies[0].config.tracking.uri):
         console.print("Compare the runs with: marketsim ui")
 
 
 def _show_means(study: Study) -> None:
-    outcomes = study.outcomes
-    forms = _MEANS | {name: ".4g" for cell in study.design["cells"].values() for name in cell["settings"]["outcomes"]}
-    always = {"volatility_bp", *(["llm_valid_rate"] if outcomes["llm_valid_rate"].notna().any() else [])}
+    outcomes, kind, first = study.outcomes, study.kind, next(iter(study.design.cells.values()))
+    forms = dict(kind.summary_formats) or dict.fromkeys(
+        kind.headline_outcomes(kind.settings.model_validate(first.settings))[:_MOST_MEANS], ".4g"
+    )
+    forms |= {name: ".4g" for cell in study.design.cells.values() for name in cell.settings["outcomes"]}
+    # A column of nothing but zeros is left out, unless it is the first or says that no answer was valid.
+    always = {
+        next(iter(forms), ""),
+        *(name for name in forms if name.endswith("_rate") and outcomes[name].notna().any()),
+    }
     shown = {name: form for name, form in forms.items() if outcomes[name].fillna(0).any() or name in always}
     cells = outcomes.groupby("cell", sort=False)
     means, sizes = cells[list(shown)].mean(), cells.size()
@@ -133,7 +139,7 @@ def _show_unfinished(summary: Summary) -> None:
 
 
 def _show_rest(summary: Summary) -> None:
-    for study in summary.plan.studies:
+    for study in summary.work.studies:
         seeds = study.config.seed_list
         complete = set(study.complete_seeds()) & set(seeds)
         console.print(

@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterator
 
 from marketsim.config.market import CASH_PER_STEP, Market
-from marketsim.config.providers import CalledProvider, CustomProvider
 from marketsim.config.run import RunConfig
 
 MAX_TURNS = 20_000_000  # Each leaves about 1 kB in memory.
@@ -25,7 +24,7 @@ def contradictions(config: RunConfig) -> Iterator[str]:
     if config.llm.share:
         yield from _replacement(config)
     if config.calls_model:
-        yield from _models(config)
+        yield from _cohorts(config)
 
 
 def _market(market: Market) -> Iterator[str]:
@@ -105,13 +104,8 @@ def _replacement(config: RunConfig) -> Iterator[str]:
         yield f"llm.every is {llm.every}, so an order with {latency} ticks of latency would lapse before it arrives"
 
 
-def _models(config: RunConfig) -> Iterator[str]:
+def _cohorts(config: RunConfig) -> Iterator[str]:
     dealt = set(config.cohort_by_rank())
-    for cohort, provider in config.providers.items():
-        key = f"llm.cohorts.{cohort}.provider" if cohort else "provider"
+    for cohort in config.providers:
         if cohort not in dealt:
             yield f"llm.cohorts.{cohort}.share gives it none of the {config.replaced_count} LLM traders"
-        if isinstance(provider, CalledProvider) and not provider.model:
-            yield f"{key}.model is not set; provider={provider.name} needs the name of the model that answers"
-        if isinstance(provider, CustomProvider) and None in (provider.prices.input, provider.prices.output):
-            yield f"{key}.prices needs an input and an output price, in USD per million tokens; 0 if it is free"

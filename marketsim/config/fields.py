@@ -18,6 +18,7 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError
 
+from marketsim.config.written_numbers import as_written
 from marketsim.errors import nearest
 
 
@@ -26,13 +27,6 @@ class Section(BaseModel):
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True, serialize_by_alias=True
     )
 
-    @classmethod
-    def _offered(cls, typed: str) -> list[str]:
-        """The key as it is one level down, if it is there; else those that a user may set here."""
-        sections = {name: kind for name, field in cls.model_fields.items() if inspect.isclass(kind := field.annotation)}
-        below = [f"{name}.{typed}" for name, kind in sections.items() if typed in getattr(kind, "model_fields", ())]
-        return below[:1] or [field.alias or name for name, field in cls.model_fields.items() if field.repr]
-
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
@@ -40,9 +34,17 @@ class Section(BaseModel):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             for key in data:
                 if key not in known:
-                    context = {"key": key, "hint": nearest(str(key), cls._offered(str(key)))}
+                    context = {"key": key, "hint": key_hint(str(key), cls)}
                     raise PydanticCustomError("unknown_key", "{hint}", context)
         return data
+
+
+def key_hint(typed: str, *models: type[BaseModel]) -> str:
+    """The next step after an unknown key: the same key one level down if it is there, or else the nearest one."""
+    fields = {name: field for model in models for name, field in model.model_fields.items() if field.repr}
+    sections = {name: kind for name, field in fields.items() if inspect.isclass(kind := field.annotation)}
+    below = [f"{name}.{typed}" for name, kind in sections.items() if typed in getattr(kind, "model_fields", ())]
+    return nearest(typed, below[:1] or [field.alias or name for name, field in fields.items()])
 
 
 class Extension(Section):
@@ -94,8 +96,8 @@ Count = Annotated[Whole, Field(ge=0, le=10**9)]
 PositiveCount = Annotated[Whole, Field(ge=1, le=10**9)]
 BasisPoints = Annotated[Number, Field(ge=0, le=5000)]
 Multiple = Annotated[Number, Field(ge=0, le=10**6)]
-FolderName = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_folder_name)]
+Text = Annotated[str, Field(coerce_numbers_to_str=True), BeforeValidator(as_written)]
+FolderName = Annotated[Text, AfterValidator(_folder_name)]
 Identifier = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")]
-Text = Annotated[str, Field(coerce_numbers_to_str=True)]
 Listed = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 """Lets one name stand for a list of one."""

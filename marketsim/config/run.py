@@ -1,27 +1,25 @@
-"""Everything that decides what happens in a run, apart from its seed."""
+"""The settings of a run of the order-book market."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
-from marketsim.config.fields import Extension, Identifier, Section
 from marketsim.config.llm import CADENCE, Llm, Prompt
 from marketsim.config.market import Market
 from marketsim.config.population import Population
-from marketsim.config.providers import CustomProvider, Provider, answer_settings
+from marketsim.config.providers import Provider
+from marketsim.config.run_settings import RunSettings
 from marketsim.config.shocks import AnyShock, Shock
-from marketsim.hashing import digest
+from marketsim.errors import InputError
 
 
-class RunConfig(Section):
+class RunConfig(RunSettings):
     market: Market
     population: Population
     shocks: Annotated[tuple[AnyShock, ...], Field(max_length=100)]
     llm: Llm
     prompt: Prompt
-    provider: Provider
-    outcomes: dict[Identifier, Extension]
-    """Outcomes of the user's own, by name."""
 
     @property
     def replaced_count(self) -> int:
@@ -32,12 +30,24 @@ class RunConfig(Section):
         return self.replaced_count > 0 and self.llm.policy == "llm"
 
     @property
+    def is_demonstration(self) -> bool:
+        return self.calls_model and self.prompt.demonstration
+
+    @property
     def providers(self) -> dict[str | None, Provider]:
-        """Those that this run calls, by cohort; the key is None where there are no cohorts."""
         if not self.calls_model:
             return {}
         by_cohort: dict[str | None, Provider] = {name: cohort.provider for name, cohort in self.llm.cohorts.items()}
         return by_cohort or {None: self.provider}
+
+    def with_providers(self, complete: Callable[[Provider], Provider]) -> Self:
+        if not (self.calls_model and self.llm.cohorts):
+            return super().with_providers(complete)
+        cohorts = {
+            name: cohort.model_copy(update={"provider": complete(cohort.provider)})
+            for name, cohort in self.llm.cohorts.items()
+        }
+        return self.model_copy(update={"llm": self.llm.model_copy(update={"cohorts": cohorts})})
 
     @property
     def first_shock(self) -> Shock | None:
@@ -64,23 +74,10 @@ class RunConfig(Section):
         return range(first, first + decisions * every, every)
 
     def simulating_targets(self) -> list[str]:
-        """The classes and functions, named by `_target_`, that take part in the simulation."""
-        return [
-            *(self.population.types[name].target for name, count in self.population.counts().items() if count),
-            *(shock.target for shock in self.shocks if shock.target),
-            *(provider.target for provider in self.providers.values() if isinstance(provider, CustomProvider)),
-        ]
-
-    def all_targets(self) -> list[str]:
-        """Those of the simulation, and those of the user's outcomes."""
-        return [*self.simulating_targets(), *(outcome.target for outcome in self.outcomes.values())]
-
-    @property
-    def hash(self) -> str:
-        return digest(self.result_settings())[:16]
+        traders = [kind.target for kind in self.population.present_types]
+        return [*traders, *(shock.target for shock in self.shocks if shock.target), *super().simulating_targets()]
 
     def result_settings(self) -> dict[str, Any]:
-        """The settings that can change this run's results. A classical run is the same under any provider."""
         settings = self.model_dump(mode="json", include={"market", "population", "shocks"})
         # These are left out while they are null, so that the hashes in stored plans stay the same.
         types = settings["population"]["types"].values()
@@ -93,7 +90,14 @@ class RunConfig(Section):
             shares = {name: cohort.share for name, cohort in self.llm.cohorts.items()}
             settings["llm"] = self.llm.model_dump(mode="json") | {"cohorts": shares}
             settings["prompt"] = self.prompt.version
-            settings["providers"] = {name or "": answer_settings(one) for name, one in self.providers.items()}
+            settings["providers"] = self.provider_settings()
         elif self.replaced_count:
             settings["llm"] = self.llm.model_dump(include=set(CADENCE))
         return settings
+
+
+def as_order_book(settings: RunSettings) -> RunConfig:
+    """For the tools that only an order-book market has."""
+    if not isinstance(settings, RunConfig):
+        raise InputError(f"this works on an order-book market, and the experiment's kind is {settings.kind}")
+    return settings

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from typing import Annotated
 
-from pydantic import Discriminator, Field, Tag, field_validator
+from pydantic import Discriminator, Field, SerializeAsAny, Tag, field_validator
 
 from marketsim.config.fields import (
     FolderName,
@@ -19,10 +19,12 @@ from marketsim.config.fields import (
     Whole,
 )
 from marketsim.config.providers import BaseUrl
-from marketsim.config.run import RunConfig
+from marketsim.config.run_settings import RunSettings
+from marketsim.config.trees import within
 from marketsim.errors import InputError, nearest
 
 MAX_SEEDS = 100_000
+CODE = "code/"
 Seed = Annotated[Whole, Field(ge=0, lt=2**63)]
 SeedCount = Annotated[Whole, Field(ge=1, le=MAX_SEEDS), Tag("count")]
 SeedList = Annotated[tuple[Seed, ...], Field(min_length=1, max_length=MAX_SEEDS), Tag("list")]
@@ -47,7 +49,7 @@ class GatewaySettings(Section):
     replay_only: bool
     """Answer from the cache alone: no key is needed, and a miss leaves the run unfinished."""
     min_valid_rate: Fraction
-    """Buying stops if fewer of a model's first 50 answers are valid."""
+    """Buying stops if fewer of a model's first 50 answers to a prompt are valid."""
 
 
 class RaySettings(Section):
@@ -94,7 +96,7 @@ class Target(Section):
 
 
 class Cell(Section):
-    config: RunConfig
+    config: SerializeAsAny[RunSettings]
     versus: str | None
     keys: tuple[str, ...]
     """The settings that the cell itself gives, dotted."""
@@ -103,9 +105,13 @@ class Cell(Section):
     inherited: bool = False
     """Whether it comes from the study that this one extends."""
 
+    def sets(self, key: str) -> bool:
+        """Whether the cell's own value for this dotted key hides the study's."""
+        return any(within(key, own) for own in self.keys if own != "provider")
 
-class Config(RunConfig):
-    """The run settings here are those that every cell starts from."""
+
+class StudySettings(Section):
+    """The settings that belong to a whole study, and that no cell can change."""
 
     name: FolderName | None
     """The study's name; null derives it from the design and the overrides."""
@@ -129,15 +135,6 @@ class Config(RunConfig):
     gateway: GatewaySettings
     ray: RaySettings
     tracking: Tracking
-    # Composition fills in the rest.
-    study: str = Field("", repr=False)
-    design: str | None = Field(None, repr=False)
-    overrides: tuple[str, ...] = Field((), repr=False)
-    planned_seeds: tuple[int, ...] = Field((), repr=False)
-    search_path: tuple[str, ...] = Field((), repr=False)
-    inputs: dict[str, str] = Field(default_factory=dict, repr=False)  # The user's files, as `conf/...` or `code/...`.
-    definitions: dict[str, str] = Field(default_factory=dict, repr=False)  # Digests, by outcome or `_target_`.
-    cells: dict[str, Cell] = Field(default_factory=dict, repr=False)
 
     @field_validator("seeds")
     @classmethod
@@ -153,7 +150,27 @@ class Config(RunConfig):
             return list(range(self.first_seed, self.first_seed + self.seeds))
         return list(self.seeds)
 
-    def run_config(self, cell: str | None) -> tuple[str, RunConfig]:
+
+class StudyConfig(StudySettings):
+    """A study as it has been composed from its design, its overrides and the defaults."""
+
+    run: SerializeAsAny[RunSettings]
+    """The settings that every cell starts from."""
+    cells: dict[str, Cell] = Field(default_factory=dict, repr=False)
+    study: str = ""
+    """The name of its folder."""
+    design: str | None = None
+    overrides: tuple[str, ...] = ()
+    planned_seeds: tuple[int, ...] = ()
+    """Those of the design file, whatever the command line chose. It is empty if the file names none."""
+    search_path: tuple[str, ...] = ()
+    """The folders in which the user's own code is looked for."""
+    inputs: dict[str, str] = Field(default_factory=dict, repr=False)
+    """The text of the user's files, by their path as `conf/...` or `code/...`."""
+    definitions: dict[str, str] = Field(default_factory=dict, repr=False)
+    """Digests of code, by the name of an outcome or by a `_target_`."""
+
+    def run_config(self, cell: str | None) -> tuple[str, RunSettings]:
         """That of the cell, which need not be named if there is only one."""
         if cell is None and len(self.chosen_cells) == 1:
             (cell,) = self.chosen_cells
@@ -164,3 +181,8 @@ class Config(RunConfig):
     @property
     def chosen_cells(self) -> dict[str, Cell]:
         return {name: cell for name, cell in self.cells.items() if self.only is None or name in self.only}
+
+
+def code_among(inputs: dict[str, str]) -> dict[str, str]:
+    """The text of the user's Python files, by their importable path."""
+    return {path.removeprefix(CODE): text for path, text in inputs.items() if path.startswith(CODE)}

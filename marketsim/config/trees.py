@@ -9,7 +9,10 @@ ABSENT = object()
 
 
 def merged(base: Any, patch: Any, key: str = "") -> Any:
-    """`patch` on top of `base`, neither changed. Its keys may be dotted, and may index a list."""
+    """`patch` on top of `base`, with neither changed.
+
+    OmegaConf's merge does not serve here, because a patch's keys may be dotted and may index a list.
+    """
     if not isinstance(patch, dict):
         return patch
     result = base.copy() if isinstance(base, dict | list) else {}
@@ -47,3 +50,11 @@ def leaves(tree: Any, key: str = "") -> Iterator[tuple[str, Any]]:
 
 def within(key: str, parent: str) -> bool:
     return key == parent or key.startswith(f"{parent}.")
+
+
+def differences(before: dict[str, Any], after: dict[str, Any]) -> dict[str, tuple[Any, Any]]:
+    """The two values of each setting that differs, by its dotted key. A setting that one side lacks is ABSENT there."""
+    # `result_settings` files the provider of a run without cohorts under an empty name.
+    old, new = ({key.replace("providers..", "provider."): one for key, one in leaves(tree)} for tree in (before, after))
+    pairs = {key: (old.get(key, ABSENT), new.get(key, ABSENT)) for key in old | new}
+    return {key: (one, other) for key, (one, other) in pairs.items() if one != other}

@@ -1,6 +1,7 @@
 """Turns a failed validation into sentences that name the key, the cause and where it was written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -20,6 +21,15 @@ def validated(model: type[Model], data: dict[str, Any], origin: Origin, prefix: 
     except ValidationError as error:
         problems = dict.fromkeys(_sentence(details, data, origin, prefix) for details in error.errors()[:10])
         raise InputError("\n".join(problems)) from None
+
+
+@contextmanager
+def blaming(key: str, origin: Origin) -> Iterator[None]:
+    """Adds the key, and the place that set it, to any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{key}: {error} ({origin(key)})") from None
 
 
 def _sentence(details: ErrorDetails, data: Any, origin: Origin, prefix: str) -> str:

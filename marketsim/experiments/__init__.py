@@ -1,1 +1,1 @@
-"""From a design to finished runs: composition, planning, the launch on Ray, and tracking."""
+"""From a design to a published study. Each subpackage imports only from those below it in docs/architecture.md."""

@@ -11,7 +11,7 @@ from marketsim.messages import Request
 
 
 class Call:
-    def __init__(self, request: Request[Any]) -> None:
+    def __init__(self, request: Request) -> None:
         provider = request.provider
         assert isinstance(provider, RemoteProvider)
         self.provider = provider

@@ -14,7 +14,7 @@ class FreeProviders:
         self._workspace = workspace
         self._libraries: dict[LibraryProvider, Callable[[Any], Answer]] = {}
 
-    def answer(self, request: Request[Any]) -> Answer | None:
+    def answer(self, request: Request) -> Answer | None:
         """Returns None if the request is for a provider that has to be called."""
         provider = request.provider
         if isinstance(provider, MockProvider):

@@ -4,7 +4,6 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from marketsim.config.study import GatewaySettings
 from marketsim.errors import InputError, UnfinishedError
@@ -47,7 +46,7 @@ class Gateway:
         """Until this is called, a miss is an error. It takes the spend lock, which refuses a second launch."""
         self._purchasing = Purchasing(self._workspace, self._settings, access, self._stored(), first_answers)
 
-    async def answer(self, requests: Sequence[Request[Any]], tag: int = 0) -> list[Answer]:
+    async def answer(self, requests: Sequence[Request], tag: int = 0) -> list[Answer]:
         """Answers all of the requests, in order, or raises UnfinishedError. What was bought is stored either way."""
         free = [self._free.answer(request) for request in requests]
         called = [self._one(request, tag) for request, answer in zip(requests, free, strict=True) if answer is None]
@@ -77,7 +76,7 @@ class Gateway:
             self._cache.close()
         return status
 
-    async def _one(self, request: Request[Any], tag: int) -> Answer:
+    async def _one(self, request: Request, tag: int) -> Answer:
         if self._closed:
             raise UnfinishedError("the launch was stopped")
         call = Call(request)

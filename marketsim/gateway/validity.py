@@ -9,7 +9,7 @@ import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from marketsim.config.providers import RemoteProvider, ServerProvider
 from marketsim.errors import UnfinishedError
@@ -27,7 +27,7 @@ class _Subject(NamedTuple):
     replicate: int
 
 
-def _subject(request: Request[Any]) -> _Subject:
+def _subject(request: Request) -> _Subject:
     assert isinstance(request.provider, RemoteProvider)
     return _Subject(settings_key(request.provider), request.prompt_version, request.draw.replicate)
 
@@ -42,7 +42,7 @@ class FirstAnswers:
         self._verdicts: dict[_Subject, dict[str | None, Verdict[None]]] = {}  # The inner key is the cache's.
         self._examples: dict[_Subject, tuple[RemoteProvider, str]] = {}
 
-    def record(self, request: Request[Any], answer: Answer) -> None:
+    def record(self, request: Request, answer: Answer) -> None:
         assert isinstance(request.provider, RemoteProvider)
         subject, verdict = _subject(request), request.judge(answer)
         self._examples[subject] = request.provider, request.prompt_name
@@ -90,7 +90,7 @@ class ValidityGate:
         self._min_valid_rate = min_valid_rate
         self._places: dict[_Subject, asyncio.Semaphore] = {}
 
-    async def admit(self, request: Request[Any]) -> None:
+    async def admit(self, request: Request) -> None:
         subject = _subject(request)
         if cause := self._answers.failure(subject, self._min_valid_rate):
             raise UnfinishedError(cause)
@@ -101,7 +101,7 @@ class ValidityGate:
         if self._has_passed(subject):
             places.release()  # This wakes the next call that is waiting.
 
-    def report(self, request: Request[Any], answer: Answer | None) -> str | None:
+    def report(self, request: Request, answer: Answer | None) -> str | None:
         """Takes an admitted call's answer, or None if it got none. Returns any reason to stop buying."""
         subject = _subject(request)
         if self._has_passed(subject):
@@ -116,7 +116,7 @@ class ValidityGate:
         return self._answers.has_passed(subject, self._min_valid_rate)
 
 
-def diagnosis(provider: RemoteProvider, verdicts: Sequence[Verdict[Any]]) -> str:
+def diagnosis(provider: RemoteProvider, verdicts: Sequence[Verdict]) -> str:
     """The commonest cause of the invalid answers, the setting that cures it, and how to have them asked again."""
     cause, count = Counter(verdict.cause for verdict in verdicts if verdict.cause).most_common(1)[0]
     commonest = statistics.mode(verdict.detail for verdict in verdicts if verdict.cause == cause) or ""

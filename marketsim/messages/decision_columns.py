@@ -10,7 +10,10 @@ from marketsim.messages.answer import Answer
 from marketsim.messages.reading import storable
 from marketsim.messages.verdict import Verdict
 
-ANSWER_COLUMNS = ("provider", "model", "returned_model", "valid", "reason", "detail", "cost_usd", "cache_key")
+ANSWER_COLUMNS = (
+    "provider", "model", "returned_model", "valid", "reason", "detail", "cost_usd", "billed_usd", "cached_hit",
+    "cache_key",
+)  # fmt: skip
 """Those without which a run is not saved."""
 
 BOOKKEEPING_COLUMNS = ("billed_usd", "cached_hit", "latency_s", "attempts")
@@ -19,8 +22,14 @@ BOOKKEEPING_COLUMNS = ("billed_usd", "cached_hit", "latency_s", "attempts")
 BOOKKEEPING_OUTCOMES = ("llm_cached_hits", "llm_billed_usd")
 """Outcomes that are made from the bookkeeping columns. They are never tested or compared."""
 
+TOKEN_COLUMNS = ("input_tokens", "cached_input_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens")
+USAGE_OUTCOMES = (
+    "llm_calls", "llm_cached_hits", *(f"llm_{column}" for column in TOKEN_COLUMNS), "llm_cost_usd", "llm_billed_usd",
+)  # fmt: skip
+"""Outcomes that sum the answers' columns, and are 0 in a run without a model."""
 
-def answer_columns(provider: Provider, answer: Answer, verdict: Verdict[Any]) -> dict[str, Any]:
+
+def answer_columns(provider: Provider, answer: Answer, verdict: Verdict) -> dict[str, Any]:
     # A library of mock decisions answers as the mock, and stays marked so whatever it is called.
     mock = isinstance(provider, LibraryProvider) and answer.model == MockProvider.model
     return {

@@ -1,13 +1,17 @@
 """Whether an answer is valid, and if not, why."""
 
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar, get_args
+from typing import Any, Generic, Literal, get_args
+
+from typing_extensions import TypeVar
 
 Cause = Literal["malformed", "refused", "truncated", "infeasible", "budget_halt"]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 WHILE_THINKING = "cut off while thinking"
+LOW_VALID_RATE = 0.9
+"""Results are flagged if fewer of their answers are valid."""
 
-Decision = TypeVar("Decision")
+Decision = TypeVar("Decision", default=Any)
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,15 @@ import math
 import numpy as np
 import pandas as pd
 
-from marketsim.messages import CAUSES
+from marketsim.messages import CAUSES, TOKEN_COLUMNS, USAGE_OUTCOMES
 from marketsim.outcomes.series import Outcomes, mean
 
 _RATES = ("llm_valid_rate", *(f"llm_{cause}_rate" for cause in CAUSES), "llm_hold_rate")
-_TOKENS = ("input_tokens", "cached_input_tokens", "cache_write_tokens", "output_tokens", "reasoning_tokens")
-TOTALS = ("llm_calls", "llm_cached_hits", *(f"llm_{column}" for column in _TOKENS), "llm_cost_usd", "llm_billed_usd")
-NAMES = ("herding", *_RATES, *TOTALS)
+NAMES = ("herding", *_RATES, *USAGE_OUTCOMES)
 
 
 def decision_outcomes(decisions: pd.DataFrame, warmup: int) -> Outcomes:
-    outcomes: Outcomes = {**dict.fromkeys(NAMES), **dict.fromkeys(TOTALS, 0)}
+    outcomes: Outcomes = {**dict.fromkeys(NAMES), **dict.fromkeys(USAGE_OUTCOMES, 0)}
     if decisions.empty:
         return outcomes
     outcomes["herding"] = herding(decisions[(decisions["action"] == "order") & (decisions["tick"] >= warmup)])
@@ -30,7 +28,7 @@ def decision_outcomes(decisions: pd.DataFrame, warmup: int) -> Outcomes:
         "llm_hold_rate": float((answers["valid"] & (answers["action"] == "hold")).mean()),
         "llm_calls": len(answers),
         "llm_cached_hits": int(answers["cached_hit"].sum()),
-        **{f"llm_{column}": int(answers[column].sum()) for column in _TOKENS},
+        **{f"llm_{column}": int(answers[column].sum()) for column in TOKEN_COLUMNS},
         "llm_cost_usd": math.fsum(answers["cost_usd"]),
         "llm_billed_usd": math.fsum(answers["billed_usd"]),
     }

@@ -1,16 +1,10 @@
-"""All outcomes of one run."""
+"""All built-in outcomes of one run. A new one is added to `outcome_names` and to `run_outcomes`."""
 
-import functools
-import math
 import statistics
-from pathlib import Path
 
 import numpy as np
 
-from marketsim.config.fields import Extension
 from marketsim.config.run import RunConfig
-from marketsim.extensions import code_digest, function
-from marketsim.hashing import digest, source_digest
 from marketsim.outcomes import decisions, efficiency, forecasts, fragility, liquidity, returns, shock
 from marketsim.outcomes.cohorts import cohort_names, cohort_outcomes
 from marketsim.outcomes.series import AssetSeries, Outcomes, split_by_asset
@@ -20,17 +14,7 @@ from marketsim.simulation.tables import Frames
 _SUMMED_OVER_ASSETS = {"volume", *fragility.COUNTS}
 
 
-def outcomes_version(config: RunConfig) -> str:
-    """Follows from the code, the user's included, so that no change of a definition can go unnoticed."""
-    own = {name: [code_digest(one.target), one.model_dump()] for name, one in config.outcomes.items()}
-    return digest([_built_in_version(), own])[:16]
-
-
 def outcome_names(config: RunConfig) -> list[str]:
-    return [*built_in_names(config), *config.outcomes]
-
-
-def built_in_names(config: RunConfig) -> list[str]:
     policies = [*config.population.types, *([config.llm.policy] if config.replaced_count else []), "replaced"]
     wealth = ["gini", *(f"excess_return_{name}" for name in policies), TWIN]
     market = [*returns.NAMES, *liquidity.NAMES, *efficiency.NAMES, *fragility.NAMES, *shock.NAMES]
@@ -41,8 +25,6 @@ def built_in_names(config: RunConfig) -> list[str]:
 def always_null(name: str, config: RunConfig) -> str | None:
     """Why no run with these settings could have this outcome."""
     first_shock = config.first_shock
-    if name not in outcome_names(config):
-        return "it has no such outcome"
     if name in shock.NAMES and not first_shock:
         return "it has no shock"
     if name.endswith("pass_through") and first_shock and not first_shock.moves_valuations:
@@ -59,11 +41,8 @@ def always_null(name: str, config: RunConfig) -> str | None:
 
 
 def run_outcomes(frames: Frames, config: RunConfig) -> Outcomes:
-    """What comes out infinite or not a number, as a return on no wealth does, is null."""
-    with np.errstate(all="ignore"):
-        outcomes = _built_in_outcomes(frames, config)
-    outcomes |= {name: _users_outcome(outcome, frames, config) for name, outcome in config.outcomes.items()}
-    return {name: value if value is not None and math.isfinite(value) else None for name, value in outcomes.items()}
+    with np.errstate(all="ignore"):  # A return on no wealth, for one, is not a number.
+        return _built_in_outcomes(frames, config)
 
 
 def _built_in_outcomes(frames: Frames, config: RunConfig) -> Outcomes:
@@ -83,24 +62,12 @@ def _built_in_outcomes(frames: Frames, config: RunConfig) -> Outcomes:
     }
 
 
-@functools.cache
-def _built_in_version() -> str:
-    return source_digest(Path(__file__).parent.glob("*.py"))
-
-
 def _forecasts(config: RunConfig) -> bool:
     return config.calls_model and config.llm.forecast
 
 
 def _cohorts(config: RunConfig) -> list[str]:
     return [cohort for cohort in config.providers if cohort]
-
-
-def _users_outcome(outcome: Extension, frames: Frames, config: RunConfig) -> float | None:
-    """It gets copies, so that it cannot change what is saved, and no event log, which not every run saves."""
-    tables = {name: getattr(frames, name).copy(deep=False) for name in ("ticks", "trades", "agents", "decisions")}
-    value = function(outcome.target, 2, outcome.options)(Frames(**tables), config)
-    return None if value is None else float(value)
 
 
 def _asset_outcomes(series: AssetSeries, period_ticks: int) -> Outcomes:

@@ -7,14 +7,22 @@ import shutil
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import BaseModel, ValidationError
 
 from marketsim.errors import InputError
 
 PARTIAL = ".partial-"
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+class DamagedError(InputError):
+    """A file that marketsim wrote no longer holds what it should."""
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -54,6 +62,20 @@ def read_parquet(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
 def require_format(found: object, known: int, what: object) -> None:
     if not isinstance(found, int) or found > known:
         raise InputError(f"{what} has format version {found}, and this marketsim reads up to {known}; upgrade it")
+
+
+def read_record(record: type[Record], content: bytes, known_version: int, place: object) -> Record:
+    """The format version is checked first, since a later format may differ in any way."""
+    try:
+        data = dict(json.loads(content))
+    except (ValueError, TypeError):
+        raise DamagedError(f"{place} is damaged: it is not a JSON object") from None
+    require_format(data.get("format_version"), known_version, place)
+    try:
+        return record.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise DamagedError(f"{place} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
 
 
 def _partial_beside(path: Path) -> Path:

@@ -1,4 +1,4 @@
-"""What a study set out to test, as its first launch recorded it, and how later launches departed from that."""
+"""The frozen plan, or preregistration: what a study's first launch set out to test, and how later ones departed."""
 
 import json
 from collections.abc import Container, Iterator
@@ -8,10 +8,10 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from marketsim.config.fields import Extension
-from marketsim.config.study import Config, Hypothesis
-from marketsim.config.trees import leaves
+from marketsim.config.study import Hypothesis, StudyConfig
+from marketsim.config.trees import ABSENT, differences
 from marketsim.hashing import digest
-from marketsim.outcomes.wealth import TWIN
+from marketsim.kind import kind_of
 
 FORMAT_VERSION = 1
 _FROZEN = {"cells", "seeds", "hypotheses", "alpha", "definitions"}
@@ -42,7 +42,7 @@ class FrozenPlan(BaseModel):
     deviations: list[Deviation] = []  # They stay on record even if the change is undone.
 
     @classmethod
-    def of(cls, config: Config) -> Self:
+    def of(cls, config: StudyConfig) -> Self:
         tested = {one.outcome for one in config.hypotheses.values()}
         targets = {target for cell in config.cells.values() for target in cell.config.all_targets()}
         plan = cls(
@@ -65,17 +65,17 @@ class FrozenPlan(BaseModel):
         content = plan.model_dump(mode="json", include=_FROZEN)
         return plan.model_copy(update={"hash": digest(content)})
 
-    def was_a_rehearsal_for(self, config: Config) -> bool:
+    def was_a_rehearsal_for(self, config: StudyConfig) -> bool:
         """The mock is no evidence, so a design that now names a real provider has not been tried yet."""
         before = {one["name"] for cell in self.cells.values() for one in cell.settings.get("providers", {}).values()}
         now = {provider.name for cell in config.cells.values() for provider in cell.config.providers.values()}
         return before == {"mock"} and bool(now) and "mock" not in now
 
-    def departures(self, hypothesis: Hypothesis, config: Config) -> list[str]:
+    def departures(self, hypothesis: Hypothesis, config: StudyConfig) -> list[str]:
         """How the things that one of the planned hypotheses rests on differ in `config`."""
         names = list(hypothesis.weights)
         found = []
-        if hypothesis.outcome == TWIN:
+        if hypothesis.outcome in kind_of(config.run).paired_outcomes:
             controls = {name: self.cells[name].versus for name in names}
             moved = [name for name in names if name in config.cells and config.cells[name].versus != controls[name]]
             found += [f"the control of {name} is not that of the frozen plan" for name in moved]
@@ -89,7 +89,7 @@ class FrozenPlan(BaseModel):
             found.append(f"the definition of {hypothesis.outcome} is not that of the frozen plan")
         return found
 
-    def noting_pilot(self, config: Config, finished: Container[tuple[str, int]]) -> Self:
+    def noting_pilot(self, config: StudyConfig, finished: Container[tuple[str, int]]) -> Self:
         """A launch on other seeds than the planned ones is a pilot, unless those are complete. It then stays one."""
         cells = {cell for one in self.hypotheses.values() for cell in one.weights}
         complete = all((cell, seed) in finished for cell in cells for seed in self.seeds)
@@ -99,7 +99,7 @@ class FrozenPlan(BaseModel):
         new = {seed for seed in others if not any((cell, seed) in finished for cell in cells)}
         return self.model_copy(update={"pilot_seeds": sorted({*self.pilot_seeds, *new})})
 
-    def noting(self, config: Config) -> Self:
+    def noting(self, config: StudyConfig) -> Self:
         """This plan, with the ways in which `config` differs from it added to its deviations."""
         now, known = self.of(config), {deviation.change for deviation in self.deviations}
         changes = [*self._cell_changes(now), *self._hypothesis_changes(now), *self._code_changes(config)]
@@ -125,7 +125,7 @@ class FrozenPlan(BaseModel):
             if before.versus != after.versus:
                 yield f"The control of the cell {name} changed from {before.versus} to {after.versus}."
 
-    def _code_changes(self, config: Config) -> Iterator[str]:
+    def _code_changes(self, config: StudyConfig) -> Iterator[str]:
         planned = [cell.config for name, cell in config.cells.items() if name in self.cells]
         for target in (target for run in planned for target in run.simulating_targets()):
             if self._recoded(target, config) and target in self.definitions:
@@ -134,7 +134,7 @@ class FrozenPlan(BaseModel):
             for change in self._redefinitions(hypothesis, config):
                 yield f"The definition of the outcome {hypothesis.outcome} changed: {change}."
 
-    def _redefinitions(self, hypothesis: Hypothesis, config: Config) -> Iterator[str]:
+    def _redefinitions(self, hypothesis: Hypothesis, config: StudyConfig) -> Iterator[str]:
         name = hypothesis.outcome
         for cell in (cell for cell in hypothesis.weights if cell in config.cells):
             own, planned = config.cells[cell].config.outcomes.get(name), self.cells[cell].outcomes
@@ -143,7 +143,7 @@ class FrozenPlan(BaseModel):
             elif self._recoded(key := own.target if own else name, config):
                 yield f"the digest of its code is now {config.definitions.get(key)}"
 
-    def _recoded(self, key: str, config: Config) -> bool:
+    def _recoded(self, key: str, config: StudyConfig) -> bool:
         return self.definitions.get(key) != config.definitions.get(key)
 
     def _hypothesis_changes(self, now: Self) -> Iterator[str]:
@@ -162,16 +162,14 @@ def same_test(one: Hypothesis, other: Hypothesis) -> bool:
 
 
 def _changes(before: dict[str, Any], after: dict[str, Any]) -> str:
-    old, new = (
-        {key.replace("providers..", "provider."): json.dumps(one) for key, one in leaves(tree)}
-        for tree in (before, after)
-    )
-    changes = [
-        f"{key} from {old.get(key, 'null'):.150} to {new.get(key, 'null'):.150}"
-        for key in old | new
-        if old.get(key) != new.get(key)
-    ]
-    return "; ".join(changes[:6]) + f"; and {len(changes) - 6} more, now {digest(after)[:16]}" * (len(changes) > 6)
+    changes = [f"{key} from {_shown(old)} to {_shown(new)}" for key, (old, new) in differences(before, after).items()]
+    if len(changes) > 6:
+        changes[6:] = [f"and {len(changes) - 6} more, now {digest(after)[:16]}"]
+    return "; ".join(changes)
+
+
+def _shown(value: Any) -> str:
+    return json.dumps(None if value is ABSENT else value)[:150]
 
 
 def _span(seeds: list[int]) -> str:

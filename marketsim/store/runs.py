@@ -1,8 +1,9 @@
-"""One run, in memory and as a folder."""
+"""The folder of one run."""
 
 import functools
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,49 +11,25 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from marketsim.config.run import RunConfig
-from marketsim.outcomes import Outcomes
-from marketsim.outcomes.efficiency import period_table
-from marketsim.outcomes.series import split_by_asset
-from marketsim.simulation.tables import Frames
-from marketsim.store.files import json_bytes, parquet_bytes, read_parquet, require_format, write_whole
-
-FORMAT_VERSION = 1
-FRAME_FILES = {
-    "ticks": "ticks.parquet",
-    "trades": "trades.parquet",
-    "agents": "agents.parquet",
-    "decisions": "llm_decisions.parquet",
-    "events": "events.parquet",
-}
+from marketsim.config.run_settings import RunSettings
+from marketsim.kind import Outcomes, Run, load_kind
+from marketsim.store.files import DamagedError, json_bytes, parquet_bytes, read_parquet, write_whole
+from marketsim.store.manifest import Manifest
 
 
-@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Run(Frames):
-    config: RunConfig
-    seed: int
-    outcomes: Outcomes
-    manifest: dict[str, Any]
-
-    @property
-    def periods(self) -> pd.DataFrame:
-        """The price, value, RAD and RD of each period in which there was a trade."""
-        market = self.config.market
-        return period_table(split_by_asset(self.ticks, self.trades, market), market.period_ticks)
-
-    def __repr__(self) -> str:
-        return f"Run(seed={self.seed}, {len(self.trades)} trades, {len(self.decisions)} decisions)"
+def frame_file(frame: str) -> str:
+    return "llm_decisions.parquet" if frame == "decisions" else f"{frame}.parquet"
 
 
-def run_files(run: Run) -> dict[str, bytes]:
-    """The content of the run's folder."""
-    config = f"seed: {run.seed}\n{_settings_yaml(run.config.model_dump_json())}"
-    files = {"config.yaml": config.encode(), "outcomes.json": json_bytes(run.outcomes)}
-    for frame, name in FRAME_FILES.items():
-        if getattr(run, frame) is not None:
-            files[name] = parquet_bytes(getattr(run, frame))
+def run_files(
+    frames: Mapping[str, pd.DataFrame], settings: RunSettings, outcomes: Outcomes, manifest: Manifest
+) -> dict[str, bytes]:
+    """The content of a run's folder, by the files' names."""
+    config = f"seed: {manifest.seed}\n{_settings_yaml(settings.model_dump_json())}"
+    files = {"config.yaml": config.encode(), "outcomes.json": json_bytes(outcomes)}
+    files |= {frame_file(name): parquet_bytes(frame) for name, frame in frames.items()}
     digests = {name: file_digest(content) for name, content in files.items()}
-    return {**files, "manifest.json": json_bytes({**run.manifest, "files": digests})}
+    return {**files, "manifest.json": manifest.model_copy(update={"files": digests}).to_bytes()}
 
 
 @functools.lru_cache(maxsize=256)
@@ -74,18 +51,25 @@ class RunFolder:
     def name(self) -> str:
         return f"{self.cell}/{self.path.name}"
 
-    def manifest(self) -> dict[str, Any]:
-        manifest: dict[str, Any] = json.loads((self.path / "manifest.json").read_bytes())
-        require_format(manifest.get("format_version"), FORMAT_VERSION, self.path)
-        return manifest
+    def manifest(self) -> Manifest:
+        return Manifest.read((self.path / "manifest.json").read_bytes(), self.path / "manifest.json")
 
-    def whole_manifest(self) -> dict[str, Any] | None:
-        """None if the manifest, or a file that it lists, has since been removed or cut off."""
+    def whole_manifest(self) -> Manifest | None:
+        """Returns None if the manifest is damaged, or if a file that it lists has since been removed."""
         try:
             manifest = self.manifest()
-        except (OSError, json.JSONDecodeError):
+        except (OSError, DamagedError):
             return None
-        return manifest if all((self.path / name).exists() for name in manifest["files"]) else None
+        return manifest if manifest.files and all((self.path / name).exists() for name in manifest.files) else None
+
+    def damage(self) -> str | None:
+        """How the files differ from the digests in the manifest, if they do."""
+        if (manifest := self.whole_manifest()) is None:
+            return "a file is missing or cut off"
+        for name, expected in manifest.files.items():
+            if file_digest((self.path / name).read_bytes()) != expected:
+                return f"{name} does not have the SHA-256 in its manifest"
+        return None
 
     def outcomes(self) -> Outcomes:
         outcomes: Outcomes = json.loads((self.path / "outcomes.json").read_bytes())
@@ -97,18 +81,20 @@ class RunFolder:
         return settings
 
     def frame(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
-        return read_parquet(self.path / FRAME_FILES[name], columns)
+        return read_parquet(self.path / frame_file(name), columns)
 
     def load(self) -> Run:
         manifest = self.manifest()
-        frames = {frame: self.frame(frame) for frame, name in FRAME_FILES.items() if name in manifest["files"]}
-        config = RunConfig.model_validate(self.settings())
-        return Run(**frames, config=config, seed=self.seed, outcomes=self.outcomes(), manifest=manifest)
+        kind = load_kind(manifest.kind)
+        tables = [file for file in manifest.files if file.endswith(".parquet")]
+        names = ["decisions" if file == frame_file("decisions") else Path(file).stem for file in tables]
+        frames, settings = {name: self.frame(name) for name in names}, kind.settings.model_validate(self.settings())
+        return kind.run_class(frames, settings, self.seed, self.outcomes(), manifest.content())
 
     def replace_outcomes(self, outcomes: Outcomes, version: str) -> None:
-        """The manifest goes last: until it names the new version, the next launch does this again."""
+        """The manifest is written last, so until it names the new version, the next launch does this again."""
         manifest, content = self.manifest(), json_bytes(outcomes)
         write_whole(self.path / "outcomes.json", content)
-        manifest["outcomes_version"] = version
-        manifest["files"]["outcomes.json"] = file_digest(content)
-        write_whole(self.path / "manifest.json", json_bytes(manifest))
+        files = manifest.files | {"outcomes.json": file_digest(content)}
+        updated = manifest.model_copy(update={"outcomes_version": version, "files": files})
+        write_whole(self.path / "manifest.json", updated.to_bytes())

@@ -1,6 +1,5 @@
 """A study's folder."""
 
-import json
 import re
 import shutil
 import uuid
@@ -8,20 +7,30 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
+from pydantic import BaseModel
 
-from marketsim.config.study import Config
+from marketsim.config.study import StudyConfig
 from marketsim.errors import InputError, nearest
+from marketsim.kind import Kind, Run
 from marketsim.store import frozen_plan
-from marketsim.store.files import PARTIAL, read_parquet, require_format
+from marketsim.store.files import PARTIAL, json_bytes, read_parquet, read_record, write_whole
 from marketsim.store.frozen_plan import FrozenPlan
-from marketsim.store.runs import Run, RunFolder
+from marketsim.store.runs import RunFolder
+from marketsim.store.saved_design import SavedDesign
 from marketsim.store.workspace import Workspace
 
-FORMAT_VERSION = 1
 SEAL = "sealed.json"
+_STATE_VERSION = 1
+
+
+class StudyState(BaseModel):
+    """`state.json`: the study's flags, and once its tables and report are complete, what they were made from."""
+
+    format_version: int = _STATE_VERSION
+    flags: list[str] = []
+    stamp: str | None = None
 
 
 class StudyFolder:
@@ -38,14 +47,14 @@ class StudyFolder:
     def plan(self) -> FrozenPlan | None:
         if not (path := self.path / "plan.json").exists():
             return None
-        content = json.loads(path.read_bytes())
-        require_format(content.get("format_version"), frozen_plan.FORMAT_VERSION, path)
-        return FrozenPlan.model_validate(content)
+        return read_record(FrozenPlan, path.read_bytes(), frozen_plan.FORMAT_VERSION, path)
 
-    def state(self) -> dict[str, Any]:
-        """What the study's tables were last made from, and its flags."""
+    def state(self) -> StudyState:
         path = self.path / "state.json"
-        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+        return read_record(StudyState, path.read_bytes(), _STATE_VERSION, path) if path.exists() else StudyState()
+
+    def write_state(self, state: StudyState) -> None:
+        write_whole(self.path / "state.json", json_bytes(state.model_dump(exclude_none=True)))
 
     def run(self, cell: str, seed: int) -> RunFolder:
         return RunFolder(self.path / cell / f"seed{seed:04d}", cell, seed)
@@ -72,7 +81,10 @@ class StudyFolder:
 
     def remove_partial_runs(self) -> None:
         for path in self.path.glob(f"*/{PARTIAL}*"):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
 
 
 def _runs_among(paths: Iterable[Path]) -> list[RunFolder]:
@@ -88,15 +100,6 @@ def study_names(workspace: Workspace) -> list[str]:
     return sorted(path.parent.name for path in workspace.runs.glob("*/design.json"))
 
 
-def saved_config(design: dict[str, Any]) -> Config:
-    """From the content of a `design.json`."""
-    cells = {
-        name: {"config": cell["settings"], **{key: cell[key] for key in ("versus", "keys", "levels", "inherited")}}
-        for name, cell in design["cells"].items()
-    }
-    return Config.model_validate({**design["settings"], "cells": cells})
-
-
 class Study:
     """A study's saved results."""
 
@@ -106,8 +109,7 @@ class Study:
         self.path = self.folder.path
         if name not in (known := study_names(workspace)):
             raise InputError(f"there is no study {name} in {workspace.runs}; {nearest(name, known)}")
-        self.design: dict[str, Any] = json.loads((self.path / "design.json").read_bytes())
-        require_format(self.design.get("format_version"), FORMAT_VERSION, self.path)
+        self.design = SavedDesign.read(self.path / "design.json")
 
     def __repr__(self) -> str:
         return f"Study({self.name!r})"
@@ -123,9 +125,13 @@ class Study:
         return self._table("effects.parquet")
 
     @cached_property
-    def config(self) -> Config:
-        """As of the last launch."""
-        return saved_config(self.design)
+    def config(self) -> StudyConfig:
+        """The settings as of the last launch."""
+        return self.design.config()
+
+    @cached_property
+    def kind(self) -> Kind:
+        return self.design.kind()
 
     @cached_property
     def plan(self) -> FrozenPlan:
@@ -134,21 +140,21 @@ class Study:
     @property
     def flags(self) -> list[str]:
         """Sentences that a reader of the results must see."""
-        return list(self.folder.state().get("flags", []))
+        return self.folder.state().flags
 
     def cache_keys(self) -> set[str]:
-        """Of the stored answers that its runs used."""
-        return {
-            key for run in self.folder.runs() for key in run.frame("decisions", ["cache_key"])["cache_key"].dropna()
-        }
+        """The keys of the stored answers that its runs used."""
+        asking = [run for run in self.folder.runs() if run.manifest().llm_usage]
+        return {key for run in asking for key in run.frame("decisions", ["cache_key"])["cache_key"].dropna()}
 
     def run(self, cell: str, seed: int) -> Run:
-        if cell not in self.design["cells"]:
-            raise InputError(f"{self.name} has no cell {cell}; {nearest(cell, self.design['cells'])}")
+        if cell not in self.design.cells:
+            raise InputError(f"{self.name} has no cell {cell}; {nearest(cell, self.design.cells)}")
         folder = self.folder.run(cell, int(seed))
         if not folder.path.exists():
             seeds = [run.seed for run in self.folder.runs() if run.cell == cell]
             raise InputError(f"cell {cell} of {self.name} has no run with seed {seed}; its seeds are {seeds}")
+        self.design.kind()  # This imports a kind of the user's own.
         return folder.load()
 
     def _table(self, name: str) -> pd.DataFrame:

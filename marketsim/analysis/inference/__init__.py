@@ -1,1 +1,1 @@
-"""Contrasts between cells, their tests and their power."""
+"""Contrasts between cells, their tests and their power. `controls.py` alone knows the order-book market."""

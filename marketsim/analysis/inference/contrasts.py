@@ -6,20 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from marketsim.analysis.inference.statistics import Floats
 from marketsim.config.providers import names_mock
 from marketsim.config.study import Cell
-from marketsim.outcomes.decisions import TOTALS
-from marketsim.outcomes.series import Floats
-from marketsim.outcomes.wealth import TWIN
+from marketsim.kind import Kind
+from marketsim.messages import LOW_VALID_RATE, USAGE_OUTCOMES
 
-MIN_VALID_RATE = 0.9
 MOCK_FLAG = "mock provider: no evidence about LLMs"
 DEMONSTRATION_FLAG = "demonstration: the prompt teaches the rule"
 
 
 @dataclass(frozen=True)
 class Contrast:
-    differences: Floats  # Of the seeds that have a value in every cell.
+    differences: Floats  # There is one for each seed that has a value in every cell.
     missing_seeds: list[int]  # A run is missing.
     null_seeds: list[int]  # The runs are there, and the outcome is undefined in one.
     flags: list[str]
@@ -28,8 +27,11 @@ class Contrast:
 class SeedTable:
     """A study's outcomes, with the seed as the unit."""
 
-    def __init__(self, outcomes: pd.DataFrame, seeds: Sequence[int], cells: Mapping[str, Cell] | None = None) -> None:
+    def __init__(
+        self, outcomes: pd.DataFrame, seeds: Sequence[int], kind: Kind, cells: Mapping[str, Cell] | None = None
+    ) -> None:
         """`cells` adds the flags that the table's own labels cannot give."""
+        self._kind = kind
         self._cells = cells or {}
         self.seeds = np.array(sorted(seeds), np.int64)
         chosen = outcomes[outcomes["seed"].isin(self.seeds)]
@@ -39,6 +41,11 @@ class SeedTable:
         places = np.searchsorted(self.seeds, chosen["seed"].to_numpy(np.int64))
         self._places = {cell: places[rows] for cell, rows in self._rows.items()}
         self._present = {cell: np.isin(np.arange(len(self.seeds)), found) for cell, found in self._places.items()}
+        firsts = chosen.drop_duplicates("cell").set_index("cell").select_dtypes(exclude="number").to_dict("index")
+        self._labels = {
+            str(cell): {str(name): one for name, one in row.items() if isinstance(one, str)}
+            for cell, row in firsts.items()
+        }
         self._flags = {cell: self._cell_flags(cell) for cell in self._rows}
 
     def values(self, cell: str, outcome: str) -> Floats:
@@ -55,7 +62,7 @@ class SeedTable:
 
     def has(self, cell: str, outcome: str) -> bool:
         """Tokens and costs are 0 without a model, and comparing that with a model's would find nothing new."""
-        if outcome in TOTALS and not np.nansum(self.values(cell, "llm_calls")):
+        if outcome in USAGE_OUTCOMES and not np.nansum(self.values(cell, "llm_calls")):
             return False
         return not np.isnan(self.values(cell, outcome)).all()
 
@@ -66,19 +73,16 @@ class SeedTable:
         present = np.all([self._present.get(cell, np.zeros(len(self.seeds), bool)) for cell in weights], axis=0)
         null = present & np.isnan(differences)
         flags = list(dict.fromkeys(flag for cell in weights for flag in self._flags.get(cell, [])))
-        # A twin's return is already measured against the cell's control.
-        controls = [self._cells[cell].versus for cell in weights if outcome == TWIN and cell in self._cells]
+        is_paired = outcome in self._kind.paired_outcomes  # Such an outcome is measured against the cell's control.
+        controls = [self._cells[cell].versus for cell in weights if is_paired and cell in self._cells]
         flags += self._schema_flags([*weights, *filter(None, controls)])
-        policies = {self._label(cell, "llm_policy") for cell in weights}
-        if outcome == "herding" and "llm" in policies and not policies <= {"llm", "value_rule", None}:
-            flags.append("herding should be compared with value_rule, since traders with the same news agree anyway")
+        flags += self._kind.contrast_cautions(outcome, [self._labels.get(cell, {}) for cell in weights])
         if null.any():
             flags.append(f"{null.sum()} of {present.sum()} pairs lost to null outcomes")
         return Contrast(differences[present & ~null], self.seeds[~present].tolist(), self.seeds[null].tolist(), flags)
 
     def _label(self, cell: str, name: str) -> str | None:
-        label = self._columns[name].iloc[self._rows[cell][0]] if name in self._columns and cell in self._rows else None
-        return label if isinstance(label, str) else None
+        return self._labels.get(cell, {}).get(name)
 
     def _schema_flags(self, cells: Iterable[str]) -> list[str]:
         """A constrained model cannot make the mistakes that turn another's decisions into holds."""
@@ -90,10 +94,10 @@ class SeedTable:
 
     def _cell_flags(self, cell: str) -> list[str]:
         flags = [MOCK_FLAG] if names_mock(self._label(cell, "provider")) else []
-        if cell in self._cells and (run := self._cells[cell].config).calls_model and run.prompt.demonstration:
+        if cell in self._cells and self._cells[cell].config.is_demonstration:
             flags.append(DEMONSTRATION_FLAG)
         rates = self.values(cell, "llm_valid_rate")
-        if not np.isnan(rates).all() and (valid := np.nanmean(rates)) < MIN_VALID_RATE:
+        if not np.isnan(rates).all() and (valid := np.nanmean(rates)) < LOW_VALID_RATE:
             flags.append(f"only {valid:.1%} of the answers in {cell} are valid")
         return flags
 

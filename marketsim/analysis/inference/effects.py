@@ -10,11 +10,10 @@ import pandas as pd
 
 from marketsim.analysis.inference import statistics
 from marketsim.analysis.inference.contrasts import Contrast, SeedTable, main_effects
-from marketsim.analysis.inference.controls import contrast_kind, matched_controls
-from marketsim.config.study import Config, Hypothesis
+from marketsim.config.study import Hypothesis, StudyConfig
+from marketsim.kind import Kind, kind_of
+from marketsim.kind.outcomes import study_outcome_names
 from marketsim.messages import BOOKKEEPING_OUTCOMES
-from marketsim.outcomes import outcome_names
-from marketsim.outcomes.wealth import TWIN
 from marketsim.store.frozen_plan import FrozenPlan, same_test
 
 _TEXT = ("hypothesis", "status", "kind", "cell", "versus", "outcome", "test", "missing_seeds", "flags")
@@ -37,10 +36,10 @@ class _Claim:
     edited: bool = False  # A planned hypothesis that no longer rests on what was planned.
 
 
-def effects_table(outcomes: pd.DataFrame, config: Config, plan: FrozenPlan) -> pd.DataFrame:
+def effects_table(outcomes: pd.DataFrame, config: StudyConfig, plan: FrozenPlan) -> pd.DataFrame:
     """Only the planned hypotheses, on exactly the planned seeds, can be rejected: adding seeds until p falls cannot."""
-    seeds = sorted(set(outcomes["seed"].tolist()))
-    planned, everything = (SeedTable(outcomes, chosen, config.cells) for chosen in (plan.seeds, seeds))
+    seeds, kind = sorted(set(outcomes["seed"].tolist())), kind_of(config.run)
+    planned, everything = (SeedTable(outcomes, chosen, kind, config.cells) for chosen in (plan.seeds, seeds))
     complete = not any(planned.contrast(one.outcome, one.weights).missing_seeds for one in plan.hypotheses.values())
     unplanned = {
         name: one
@@ -55,7 +54,7 @@ def effects_table(outcomes: pd.DataFrame, config: Config, plan: FrozenPlan) -> p
     families = [
         [_as_planned(claim, departures[str(claim.hypothesis)]) for claim in claims],
         *(
-            _hypotheses(standing, status, SeedTable(outcomes, sorted(chosen), config.cells), config)
+            _hypotheses(standing, status, SeedTable(outcomes, sorted(chosen), kind, config.cells), config)
             for status, chosen in elsewhere.items()
             if chosen
         ),
@@ -65,8 +64,8 @@ def effects_table(outcomes: pd.DataFrame, config: Config, plan: FrozenPlan) -> p
     return _frame(rows + _tested(list(_exploratory(everything, config)), plan.alpha, "fdr_bh"))
 
 
-def single_effect(outcomes: pd.DataFrame, hypothesis: Hypothesis, alpha: float) -> pd.Series:
-    table = SeedTable(outcomes, sorted(set(outcomes["seed"].tolist())))
+def single_effect(outcomes: pd.DataFrame, hypothesis: Hypothesis, alpha: float, kind: Kind) -> pd.Series:
+    table = SeedTable(outcomes, sorted(set(outcomes["seed"].tolist())), kind)
     contrast = table.contrast(hypothesis.outcome, hypothesis.weights)
     claim = _Claim(
         None, "exploratory", None, *_sides(hypothesis.weights), hypothesis.outcome, contrast, hypothesis.margin
@@ -75,12 +74,14 @@ def single_effect(outcomes: pd.DataFrame, hypothesis: Hypothesis, alpha: float) 
     return row.drop(["hypothesis", "status", "kind", "p_adjusted", "rejected"]).rename(None)
 
 
-def _hypotheses(hypotheses: Mapping[str, Hypothesis], status: str, table: SeedTable, config: Config) -> list[_Claim]:
+def _hypotheses(
+    hypotheses: Mapping[str, Hypothesis], status: str, table: SeedTable, config: StudyConfig
+) -> list[_Claim]:
     return [
         _Claim(
             name,
             status,
-            contrast_kind(one.weights, config.cells),
+            kind_of(config.run).contrast_kind(one.weights, config.cells),
             *_sides(one.weights),
             one.outcome,
             table.contrast(one.outcome, one.weights),
@@ -106,34 +107,25 @@ def _sides(weights: Mapping[str, float]) -> tuple[str, str | None]:
     return side(1), side(-1) or None
 
 
-def _exploratory(table: SeedTable, config: Config) -> Iterator[_Claim]:
-    """Each cell against its `versus`, a cell with a model also against its matched controls, and the main effects."""
-    cells, controls = config.cells, matched_controls(config.cells)
-    names = dict.fromkeys(name for cell in cells.values() for name in outcome_names(cell.config))
-    outcomes = [name for name in names if name not in BOOKKEEPING_OUTCOMES]
-    for name, cell in cells.items():
-        matched = controls.get(name, {})
-        for versus in dict.fromkeys(filter(None, [cell.versus, *matched.values()])):
-            left_out = set() if versus == cell.versus else {TWIN}
-            if matched.get("value_rule", versus) != versus and not cells[versus].config.calls_model:
-                left_out.add("herding")  # Traders with the same news agree anyway, and only the value rule shows it.
-            weights = {name: 1.0, versus: -1.0}
-            chosen = [outcome for outcome in outcomes if outcome not in left_out]
-            yield from _compared(table, name, versus, weights, contrast_kind(weights, cells), chosen)
-    for level, first, weights in main_effects(cells):
-        yield from _compared(table, level, first, weights, "main effect", outcomes)
+def _exploratory(table: SeedTable, config: StudyConfig) -> Iterator[_Claim]:
+    """The comparisons that the kind of experiment asks for, and then the main effects of a factorial."""
+    kind = kind_of(config.run)
+    outcomes = [name for name in study_outcome_names(config) if name not in BOOKKEEPING_OUTCOMES]
 
+    def compared(
+        cell: str, versus: str, weights: dict[str, float], shows: str | None, chosen: list[str]
+    ) -> Iterator[_Claim]:
+        for outcome in chosen if all(map(table.has_runs, weights)) else ():
+            # A paired outcome is already that of a cell less its control.
+            terms = {cell: 1.0} if outcome in kind.paired_outcomes and cell in weights else weights
+            if all(table.has(name, outcome) for name in terms):
+                yield _Claim(None, "exploratory", shows, cell, versus, outcome, table.contrast(outcome, terms))
 
-def _compared(
-    table: SeedTable, cell: str, versus: str, weights: dict[str, float], kind: str | None, outcomes: list[str]
-) -> Iterator[_Claim]:
-    if not all(map(table.has_runs, weights)):
-        return
-    for outcome in outcomes:
-        # A twin's return is already that of a cell less its control.
-        terms = {cell: 1.0} if outcome == TWIN and cell in weights else weights
-        if all(table.has(name, outcome) for name in terms):
-            yield _Claim(None, "exploratory", kind, cell, versus, outcome, table.contrast(outcome, terms))
+    for cell, versus, left_out in kind.comparisons(config.cells):
+        weights, chosen = {cell: 1.0, versus: -1.0}, [outcome for outcome in outcomes if outcome not in left_out]
+        yield from compared(cell, versus, weights, kind.contrast_kind(weights, config.cells), chosen)
+    for level, first, weights in main_effects(config.cells):
+        yield from compared(level, first, weights, "main effect", outcomes)
 
 
 def _tested(claims: list[_Claim], alpha: float, method: str) -> list[dict[str, object]]:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
-from marketsim.outcomes.series import Floats
+Floats = NDArray[np.float64]
 
 EXACT_PAIRS = 16
 FLIPS = 19_999

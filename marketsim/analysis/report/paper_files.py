@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from marketsim.analysis.report.contents import sections
-from marketsim.analysis.report.figures import Figure
+from marketsim.analysis.report.figures import Figure, drawn
 from marketsim.analysis.report.results import Exhibit, Results
+from marketsim.analysis.report.sections import sections
 from marketsim.analysis.report.tables import Table, csv_table, latex_table, latex_text
 from marketsim.store.files import write_whole
 from marketsim.store.studies import Study
@@ -15,12 +15,10 @@ _LISTING = ".generated"
 
 def write_figures(study: Study, human: Path | None = None) -> Path:
     """Into `results/figures/<study>/`: each as a PDF, and its caption as LaTeX."""
-    from marketsim.analysis.report.figures.drawing import pdf
-
     files = {}
     for figure in _exhibits(study, human):
         if isinstance(figure, Figure):
-            files[f"{figure.name}.pdf"] = pdf(figure)
+            files[f"{figure.name}.pdf"] = drawn(figure, "pdf")
             files[f"{figure.name}.tex"] = latex_text(" ".join([f"{figure.title}.", *figure.notes])).encode() + b"\n"
     return _replace(study, "figures", files)
 
@@ -44,7 +42,7 @@ def refresh_paper_files(study: Study) -> None:
 
 
 def _exhibits(study: Study, human: Path | None) -> list[Exhibit]:
-    return [exhibit for section in sections(Results(study), human) for exhibit in section.exhibits]
+    return [exhibit for section in sections(Results(study, human)) for exhibit in section.exhibits]
 
 
 def _replace(study: Study, kind: str, files: Mapping[str, bytes]) -> Path:

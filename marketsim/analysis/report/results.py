@@ -3,24 +3,22 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Generic
 
 import numpy as np
 import pandas as pd
 
 from marketsim.analysis.inference.statistics import Interval, sign_flip_interval, t_interval
 from marketsim.analysis.report.figures import Figure
-from marketsim.analysis.report.sections.order_book.measures import Measure, built_in_measure
 from marketsim.analysis.report.tables import Table
-from marketsim.config.run import RunConfig
+from marketsim.kind import Kind, Measure
+from marketsim.kind.interface import Settings
 from marketsim.store.studies import Study
 
 TABLE_CELLS = 40
 MOCK_WARNING = "* Mock provider: no evidence about LLMs."
 _CAVEATS = {"mock": MOCK_WARNING, "library": "\N{DAGGER} Library provider: it approximates a model, and is not one."}
-_HEADLINES = ("tracking_error", "volatility_bp", "quoted_spread_bp", "max_drawdown", "depth5_lots", "volume")
-_LABORATORY_HEADLINES = ("rad", "rd", "volume")
-_TICK_ROWS = 2_000_000  # That one figure may read.
 
 Exhibit = Table | Figure
 
@@ -32,10 +30,13 @@ class Section:
     text: Sequence[str] = ()
 
 
-class Results:
-    def __init__(self, study: Study) -> None:
+class Results(Generic[Settings]):
+    def __init__(self, study: Study, human_table: Path | None = None) -> None:
+        """`human_table` is the user's table of results with human subjects, to set beside the study's."""
         self.study = study
-        self.cells: dict[str, dict[str, Any]] = study.design["cells"]
+        self.kind: Kind[Settings] = study.kind
+        self.human_table = human_table
+        self.cells = study.design.cells
         self.plan = study.plan
         self.confidence = f"{100 * (1 - self.plan.alpha):g}%"
         self.outcomes = study.outcomes
@@ -44,29 +45,24 @@ class Results:
         self.finished = [cell for cell in self.cells if cell in self._rows]
         self.own_outcomes = list(dict.fromkeys(name for cell in self.cells for name in self.settings(cell)["outcomes"]))
         self._tested = {cell for one in self.plan.hypotheses.values() for cell in one.weights}
-        self._configs: dict[str, RunConfig] = {}
+        self._configs: dict[str, Settings] = {}
 
     def settings(self, cell: str) -> dict[str, Any]:
-        settings: dict[str, Any] = self.cells[cell]["settings"]
-        return settings
+        return self.cells[cell].settings
 
-    def config(self, cell: str) -> RunConfig:
+    def config(self, cell: str) -> Settings:
         """For the few cells that are drawn: validating thousands would take seconds."""
         if cell not in self._configs:
-            self._configs[cell] = RunConfig.model_validate(self.settings(cell))
+            self._configs[cell] = self.kind.settings.model_validate(self.settings(cell))
         return self._configs[cell]
 
     def labels(self, cell: str) -> dict[str, Any]:
-        labels: dict[str, Any] = self.cells[cell]["labels"]
-        return labels
+        return self.cells[cell].labels
 
     def versus(self, cell: str) -> str | None:
         """The cell's control, if that has any run."""
-        versus: str | None = self.cells[cell]["versus"]
+        versus = self.cells[cell].versus
         return versus if versus in self._rows else None
-
-    def is_laboratory(self, cell: str) -> bool:
-        return bool(self.settings(cell)["market"]["value"]["lifetime"])
 
     @cached_property
     def with_models(self) -> list[str]:
@@ -95,11 +91,6 @@ class Results:
         chosen.update(others[place] for place in evenly(len(others), most - len(chosen)))
         return [cell for cell in cells if cell in chosen], [f"A sample of {most} of the {len(cells):,} cells."]
 
-    def affordable_seeds(self, cells: Sequence[str], most: int) -> int:
-        """For each of `cells`, so that long runs are read in smaller numbers."""
-        rows = sum(self.config(cell).market.ticks * self.config(cell).market.assets for cell in cells)
-        return max(min(most, _TICK_ROWS // max(rows, 1)), 1)
-
     def frame(self, cell: str, seed: int, name: str, columns: list[str]) -> pd.DataFrame | None:
         """None if the run has been removed since the study's tables were written."""
         try:
@@ -108,7 +99,7 @@ class Results:
             return None
 
     def measure(self, outcome: str) -> Measure:
-        return Measure(outcome, "own unit") if outcome in self.own_outcomes else built_in_measure(outcome)
+        return Measure(outcome, "own unit") if outcome in self.own_outcomes else self.kind.measure(outcome)
 
     def values(self, cell: str, outcome: str) -> pd.Series:
         """By seed, in the unit that is shown, and without nulls."""
@@ -153,7 +144,7 @@ class Results:
 
     def headline_outcomes(self, cells: Sequence[str], most: int) -> list[str]:
         """Those of the hypotheses, the user's own, and then the usual ones."""
-        usual = _LABORATORY_HEADLINES if all(map(self.is_laboratory, cells)) else _HEADLINES
+        usual = self.kind.headline_outcomes(self.config(cells[0]))
         planned = [one.outcome for one in self.plan.hypotheses.values()]
         return self.defined(cells, dict.fromkeys([*planned, *self.own_outcomes, *usual]))[:most]
 

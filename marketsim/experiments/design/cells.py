@@ -18,6 +18,12 @@ class CellPatch(NamedTuple):
     settings: dict[str, Any]
     levels: dict[str, str]  # In a factorial, the name of each factor's value.
 
+    def split(self, name: str, names: list[str]) -> tuple[dict[str, Any], str | None]:
+        """The cell's own settings, and the cell that it is compared with, which by default is `control`."""
+        own = dict(self.settings)
+        versus = own.pop("versus", "control" if "control" in names and name != "control" else None)
+        return own, None if versus is None else str(versus)
+
 
 def cell_patches(layout: dict[str, Any], source: str, inherited: list[str]) -> dict[str, CellPatch]:
     if len(layout) > 1:

@@ -1,148 +1,103 @@
-"""Hydra's part: the grammar of overrides, the config groups, and interpolation."""
+"""Hydra's part in reading a design: the search path, the defaults lists, the merging of files, and interpolation."""
 
 import functools
-import itertools
-import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import hydra
 import yaml
-from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import OverrideType, Quote, QuotedString
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.default_element import GroupDefault, ResultDefault
+from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf, open_dict
+from hydra.types import RunMode
+from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from marketsim.config.trees import merged
+from marketsim.config.written_numbers import with_spellings
 from marketsim.errors import InputError
-from marketsim.experiments.design.conf_files import CURLY_QUOTES, GROUPS, ConfFiles
+from marketsim.experiments.design.conf_files import GROUPS, ConfFiles
 
-MAX_SWEEP = 1000
+PRIMARY = "config"
 Tree = dict[str, Any]
 
 
+class GroupSettings(NamedTuple):
+    """What one file of a design says about the baseline, the provider and the prompt."""
+
+    chosen: frozenset[str]  # The groups in which its `defaults` choose an option.
+    written: Tree  # What it writes under their names.
+
+
 @dataclass(frozen=True)
-class Override:
-    key: str
-    value: Any
-    swept: bool = False
+class WrittenDesign:
+    """What a design's files say, and nothing that comes from a default."""
 
-
-def parse_overrides(lines: Sequence[str], multirun: bool) -> list[list[Override]]:
-    """One list of overrides for each point of the sweep. Of two for the same key, the later wins."""
-    axes: dict[str, list[Override]] = {}
-    for line in lines:
-        axis = _axis(line, multirun)
-        axes.pop(axis[0].key, None)
-        axes[axis[0].key] = axis
-    if math.prod(map(len, axes.values())) > MAX_SWEEP:
-        raise InputError(f"the sweep has more than {MAX_SWEEP} studies")
-    return [list(point) for point in itertools.product(*axes.values())]
-
-
-def _axis(line: str, multirun: bool) -> list[Override]:
-    if "=" not in line and not line.startswith("~"):
-        raise InputError(
-            f"{line!r} is not key=value, with no spaces around =; a design is chosen as +design={Path(line).stem}"
-        )
-    try:
-        parsed = OverridesParser.create().parse_override(line)
-        values = list(itertools.islice(parsed.sweep_iterator(), MAX_SWEEP + 1)) if parsed.is_sweep_override() else []
-    except HydraException:
-        raise InputError(
-            f"the override {line!r} has curly quotes; use straight ones"
-            if set(line) & set(CURLY_QUOTES)
-            else f"cannot read the override {line!r}; write key=value, with no spaces around =, "
-            "and put a value with other characters in inner quotes: \"key='a value'\""
-        ) from None
-    key = parsed.key_or_group.removesuffix(".name") if parsed.key_or_group == "provider.name" else parsed.key_or_group
-    if parsed.type == OverrideType.DEL:
-        raise InputError(f"{line} would delete a setting; give it another value instead")
-    if not parsed.is_sweep_override():
-        return [Override(key, parsed.value())]
-    if not multirun or not values:
-        raise InputError(
-            f"{line} is a sweep, which needs -m and at least one value; "
-            "a list is written key=[1,2], and a number with a decimal point"
-        )
-    return [Override(key, _plain(value), swept=True) for value in values]
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return value.text if isinstance(value, QuotedString) else value
+    settings: Tree  # All but the groups, with the files merged.
+    by_file: list[GroupSettings]  # In the order in which Hydra merges the files.
+    options: dict[str, str]  # The option that each group is left with.
 
 
 class Composer:
+    """It has a loader of its own, so it does not disturb a Hydra application from which marketsim is called."""
+
     def __init__(self, files: ConfFiles) -> None:
         self.files = files
+        self.loader = _loader(files.shipped, files.user)
         self._options: dict[tuple[str, str], Tree] = {}
 
-    @functools.cached_property
-    def defaults(self) -> Tree:
-        with self._hydra(self.files.shipped / "config.yaml"):
-            return _tree(hydra.compose("config"))
+    def shipped_file(self, name: str) -> Tree:
+        """The settings of a file at the top of the shipped `conf/`."""
+        return _shipped_file(self.files.shipped, name)
 
-    def design(self, name: str | None) -> tuple[Tree, dict[str, str]]:
-        """What the design itself writes, and the option that it leaves chosen in each group."""
-        source = self.files.check("design", name) if name else self.files.shipped / "groups.yaml"
-        with self._hydra(source):
-            overrides = [f"+design@_global_='{name}'"] if name else []
-            config = hydra.compose("groups", [*overrides, *self._search_path()], return_hydra_config=True)
-            choices = {group: str(config.hydra.runtime.choices[group]) for group in GROUPS}
-            with open_dict(config):
-                del config["hydra"]
-            tree = _tree(config)
-        for group, choice in choices.items():
-            if isinstance(tree[group], dict):
-                tree[group] = _beyond(tree[group], self.option(group, choice))
-        return tree, choices
+    def design(self, name: str | None) -> WrittenDesign:
+        """Hydra says which files make up the design. They are merged apart from the options that they choose."""
+        source = self.files.check("design", name) if name else self.files.shipped / f"{PRIMARY}.yaml"
+        words = self.files.words("design", name) if name else ()
+        settings, by_file = OmegaConf.create(), []
+        with _explained(source):
+            listed = self.loader.compute_defaults_list(PRIMARY, hydra_overrides(name, {}), RunMode.RUN)
+            for entry in filter(_is_the_designs_own, listed.defaults):
+                content, chosen = self._load(entry)
+                of_groups = {key: content.pop(key) for key in list(content) if key.partition(".")[0] in GROUPS}
+                by_file.append(GroupSettings(chosen, merged({}, with_spellings(of_groups, words))))
+                settings.merge_with(content)
+        options = {group: str(listed.overrides.known_choices[group]) for group in GROUPS}
+        return WrittenDesign(with_spellings(_plain(settings), words), by_file, options)
 
     def option(self, group: str, name: str) -> Tree:
         if (group, name) not in self._options:
-            with self._hydra(self.files.check(group, name)):
-                tree = _tree(hydra.compose(None, [f"+{group}='{name}'", *self._search_path()]))
-            self._options[group, name] = tree.get(group, tree)
-            for key in (
-                {"provider", "prompt", "cells", "factors"} & tree.get(group, tree).keys() if group == "baseline" else ()
-            ):
-                raise InputError(f"{key} belongs in a design, not in a baseline ({name}.yaml)")
+            path = self.files.check(group, name)
+            user = None if path.parent.parent == self.files.shipped else self.files.user
+            with _explained(path):
+                tree = (_composed if user else _composed_once)(self.files.shipped, user, group, name)
+            tree = with_spellings(tree.get(group, tree), self.files.words(group, name))
+            if group == "baseline" and (misplaced := {"provider", "prompt", "cells", "factors"} & tree.keys()):
+                raise InputError(f"{min(misplaced)} belongs in a design, not in a baseline ({name}.yaml)")
             if group == "prompt" and "name" not in self.files.own_keys(group, name):
-                self._options[group, name]["name"] = name
+                tree["name"] = name
+            self._options[group, name] = tree
         return self._options[group, name]
 
-    def _search_path(self) -> list[str]:
-        folder = self.files.user
-        return [f"hydra.searchpath=[{QuotedString(f'file://{folder}', Quote.single).with_quotes()}]"] if folder else []
-
-    @contextmanager
-    def _hydra(self, source: Path) -> Iterator[None]:
-        outer = GlobalHydra.instance().hydra  # A caller's own Hydra application may be running.
-        GlobalHydra.instance().clear()
-        try:
-            with hydra.initialize_config_dir(str(self.files.shipped), version_base="1.3"):
-                yield
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, TypeError) as error:
-            raise InputError(f"{source} cannot be composed: {str(error).splitlines()[0]}") from None
-        finally:
-            GlobalHydra.instance().hydra = outer
+    def _load(self, entry: ResultDefault) -> tuple[Tree, frozenset[str]]:
+        """A file's settings, under the package that Hydra gives it, and the groups in which it chooses an option."""
+        loaded = self.loader.repository.load_config(str(entry.config_path))
+        assert loaded is not None
+        content = _plain(loaded.config)
+        for key in reversed(entry.package.split(".")) if entry.package else ():
+            content = {key: content}
+        overriding = (one for one in loaded.defaults_list or () if isinstance(one, GroupDefault) and one.override)
+        return content, frozenset(str(one.group).lstrip("/") for one in overriding)
 
 
-def _beyond(tree: Tree, option: Tree) -> Tree:
-    return {key: value for key, value in tree.items() if key not in option or option[key] != value}
-
-
-def _tree(config: DictConfig, resolve: bool = False) -> Tree:
-    tree: Any = OmegaConf.to_container(config, resolve=resolve)
-    return dict(tree)
+def hydra_overrides(design: str | None, options: Mapping[str, str]) -> list[str]:
+    """A design is put at the top of the tree, so that its file needs no `# @package` line."""
+    return [*([f"+design@_global_='{design}'"] if design else []), *(f"{key}='{one}'" for key, one in options.items())]
 
 
 def interpolated(tree: Tree, where: str) -> Tree:
@@ -151,6 +106,45 @@ def interpolated(tree: Tree, where: str) -> Tree:
     if resolver := re.search(r"\$\{[\w.]+:", repr(tree)):
         raise InputError(f"{resolver[0]}...}} would make a run depend on the machine, and could leak a key ({where})")
     try:
-        return _tree(OmegaConf.create(tree), resolve=True)
+        return _plain(OmegaConf.create(tree, flags={"allow_objects": True}), resolve=True)
     except OmegaConfBaseException as error:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]} ({where})") from None
+
+
+def _loader(shipped: Path, user: Path | None) -> ConfigLoaderImpl:
+    setup_globals()
+    search_path = create_config_search_path(f"file://{shipped}")
+    if user:
+        search_path.append("command-line", f"file://{user}")
+    return ConfigLoaderImpl(search_path)
+
+
+def _is_the_designs_own(entry: ResultDefault) -> bool:
+    folder, package = str(entry.config_path).partition("/")[0], entry.package or ""
+    return folder not in ("hydra", PRIMARY) and not (folder in GROUPS and package in (folder, ""))
+
+
+def _composed(shipped: Path, user: Path | None, group: str, name: str) -> Tree:
+    config = _loader(shipped, user).load_configuration(None, [f"+{group}='{name}'"], RunMode.RUN, from_shell=False)
+    return {key: value for key, value in _plain(config).items() if key != "hydra"}
+
+
+_composed_once = functools.cache(_composed)  # A shipped file does not change while marketsim runs.
+
+
+@functools.cache
+def _shipped_file(shipped: Path, name: str) -> Tree:
+    return {key: one for key, one in _plain(OmegaConf.load(shipped / f"{name}.yaml")).items() if key != "defaults"}
+
+
+@contextmanager
+def _explained(source: Path) -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, TypeError) as error:
+        raise InputError(f"{source} cannot be composed: {str(error).splitlines()[0]}") from None
+
+
+def _plain(config: Any, resolve: bool = False) -> Tree:
+    tree: Any = OmegaConf.to_container(config, resolve=resolve)
+    return dict(tree)

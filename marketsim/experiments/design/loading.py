@@ -1,127 +1,155 @@
 """From a design and overrides to validated studies."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from marketsim.config.run import RunConfig
-from marketsim.config.study import Cell, Config
-from marketsim.config.trees import within
-from marketsim.config.validation import validated
+from marketsim.config.fields import key_hint
+from marketsim.config.run_settings import RunSettings
+from marketsim.config.study import Cell, StudyConfig, StudySettings
+from marketsim.config.trees import lookup, within
+from marketsim.config.validation import Origin, validated
 from marketsim.errors import InputError, nearest
-from marketsim.experiments.design.cell_checks import CellChecker
+from marketsim.experiments.design.cell_checks import completed, with_complete_providers
 from marketsim.experiments.design.cells import CellPatch, cell_patches, require_distinct
-from marketsim.experiments.design.composition import Composer, Override, Tree, interpolated, parse_overrides
+from marketsim.experiments.design.code_inputs import code_inputs, definitions
+from marketsim.experiments.design.composition import Composer, Tree, interpolated
 from marketsim.experiments.design.conf_files import ConfFiles
-from marketsim.experiments.design.layers import RUN_KEYS, Layers
+from marketsim.experiments.design.layers import Layers, Stacked
 from marketsim.experiments.design.naming import study_name
+from marketsim.experiments.design.overrides import Override, parse_overrides
 from marketsim.experiments.design.study_checks import check_size, check_study
-from marketsim.experiments.launch.user_code import code_inputs, definitions, saved_code_folder
-from marketsim.extensions import make_importable
-from marketsim.store.workspace import Workspace
-
-_DERIVED_KEYS = ("study", "design", "overrides", "search_path", "planned_seeds", "inputs", "definitions")
+from marketsim.store import Workspace
 
 
-def load_studies(lines: Sequence[str], config_dir: Path | None = None, multirun: bool = False) -> list[Config]:
+def load_studies(lines: Sequence[str], config_dir: Path | None = None, multirun: bool = False) -> list[StudyConfig]:
     composer = Composer(ConfFiles(config_dir))
     studies, runs = [], 0
-    for point in parse_overrides(lines, multirun):
-        studies.append(_Design(composer, point, Workspace.find()).config(runs))
+    for point in parse_overrides(lines, multirun, composer.loader):
+        studies.append(_StudyLoader(composer, point, Workspace.find()).load(runs))
         runs += len(studies[-1].cells) * len(studies[-1].seed_list)
     require_distinct([config.study for config in studies], "the sweep gives two studies")
     return studies
 
 
-class _Design:
+class _StudyLoader:
+    """Validates the stacked settings of one study and of each of its cells."""
+
     def __init__(self, composer: Composer, overrides: list[Override], workspace: Workspace) -> None:
         self._files = composer.files
-        self._overrides = [override for override in overrides if override.key != "design"]
-        self._design = next((override for override in overrides if override.key == "design"), None)
-        self._name = str(self._design.value).removesuffix(".yaml") if self._design else None
-        self._layers = layers = Layers(composer, self._name, self._overrides, workspace)
-        user = composer.files.user
-        folders = [*([user / "design", user] if user else []), Path.cwd()]
-        self._checker = CellChecker(workspace, folders)
-        self._search_path = (*map(str, folders), *([saved_code_folder(layers.parent.config)] if layers.parent else []))
-        make_importable(self._search_path)
+        self._workspace = workspace
+        self._layers = Layers(composer, overrides, workspace)
+        self._overrides = [one for one in overrides if one.key != "design"]
+        self._swept_design = [one for one in overrides if one.key == "design" and one.swept]
 
-    def config(self, earlier_runs: int) -> Config:
-        layers, tree = self._layers, self._layers.shared()
-        for key in tree:
-            if key in ("cells", "factors"):
-                raise InputError(f"{key} can only be given in a design file, under a heading of its own")
-            if key in _DERIVED_KEYS:
-                raise InputError(f"{key} is not a setting; a study is named with `name` ({layers.origin(key)})")
-        config = validated(Config, interpolated(tree, layers.source), layers.origin)
-        inherited = self._inherited_cells()
-        patches = cell_patches(layers.layout, layers.source, list(inherited))
-        check_size(len(inherited) + len(patches), len(config.seed_list), earlier_runs)
-        cells = inherited | {name: self._cell(name, patch, [*inherited, *patches]) for name, patch in patches.items()}
-        conf = {f"conf/{path}": text for path, text in self._files.users_files().items()}
-        config = config.model_copy(
-            update={
-                "study": self._study(config),
-                "design": self._name,
-                "overrides": tuple(f"{override.key}={override.value}" for override in self._overrides),
-                "planned_seeds": self._planned_seeds(tree),
-                "search_path": self._search_path,
-                "inputs": conf | code_inputs(cell.config for cell in cells.values()),
-                "definitions": definitions([cell.config for cell in cells.values()]),
-                "cells": cells,
-            }
+    def load(self, earlier_runs: int) -> StudyConfig:
+        layers, shared = self._layers, self._layers.shared()
+        tree = interpolated(shared.tree, layers.source)
+        run = self._run_settings(tree, layers.origin)
+        own = validated(StudySettings, _study_part(tree), layers.origin)
+
+        parent_cells = layers.parent.config.cells if layers.parent else {}
+        patches = cell_patches(layers.layout, layers.source, list(parent_cells))
+        check_size(len(parent_cells) + len(patches), len(own.seed_list), earlier_runs)
+        cells, provider_overruled = {}, shared.provider_overruled
+        names = [*parent_cells, *patches]
+        for name in names:
+            cells[name], stacked = self._cell(name, patches[name], names) if name in patches else self._inherited(name)
+            provider_overruled |= stacked.provider_overruled
+
+        runs = [cell.config for cell in cells.values()]
+        config = StudyConfig.model_construct(
+            **dict(own),
+            run=run,
+            cells=cells,
+            study=self._study_name(own, run, provider_overruled),
+            design=layers.design,
+            overrides=tuple(f"{one.key}={one.value}" for one in self._overrides),
+            planned_seeds=self._planned_seeds(shared.tree),
+            search_path=layers.search_path,
+            inputs={f"conf/{path}": text for path, text in self._files.users_files().items()} | code_inputs(runs),
+            definitions=definitions(runs),
         )
         check_study(config, self._overrides, layers.origin)
         return config
 
+    def _run_settings(self, tree: Tree, origin: Origin) -> RunSettings:
+        """Validates all of the tree but the study's own settings."""
+        model, kind = self._layers.kind.settings, self._layers.kind_name
+        if tree["kind"] != kind:
+            raise InputError(
+                f"kind is {tree['kind']!r}, but a study has one kind: its baseline's, {kind} ({origin('')})"
+            )
+        settings = {key: value for key, value in tree.items() if key not in StudySettings.model_fields}
+        for key in settings:
+            if key in ("cells", "factors"):
+                raise InputError(f"{key} can only be given in a design file, under a heading of its own")
+            if key == "study":
+                raise InputError(f"{key} is not a setting; a study is named with `name` ({origin(key)})")
+            if key not in model.model_fields:
+                raise InputError(f"{key} is not a setting; {key_hint(key, model, StudySettings)} ({origin(key)})")
+        run: RunSettings = validated(model, settings, origin)
+        return run
+
     def _planned_seeds(self, shared: Tree) -> tuple[int, ...]:
-        """Those of the design file, whatever the command line chose; none if it names none."""
-        designed = self._layers.designed()
+        designed, source = self._layers.designed(), self._layers.source
         if "seeds" not in designed:
             return ()
-        tree = interpolated(shared | {key: designed[key] for key in ("seeds", "first_seed")}, self._layers.source)
-        return tuple(validated(Config, tree, lambda _: self._layers.source).seed_list)
+        tree = interpolated(shared | {key: designed[key] for key in ("seeds", "first_seed")}, source)
+        return tuple(validated(StudySettings, _study_part(tree), lambda _: source).seed_list)
 
-    def _inherited_cells(self) -> dict[str, Cell]:
-        parent, cells = self._layers.parent, {}
-        for name, cell in parent.config.cells.items() if parent else ():
-            settings = self._layers.inherited(cell.config.model_dump(mode="json"))
-            config = self._checker.with_providers(
-                validated(RunConfig, settings, self._layers.origin), self._layers.origin
-            )
-            cells[name] = cell.model_copy(update={"config": config, "inherited": True})
-        return cells
+    def _inherited(self, name: str) -> tuple[Cell, Stacked]:
+        layers = self._layers
+        assert layers.parent is not None
+        cell = layers.parent.config.cells[name]
+        stacked = layers.inherited(cell.config.model_dump(mode="json"))
+        settings = self._run_settings(stacked.tree, layers.origin)
+        settings = with_complete_providers(settings, layers.origin, self._workspace)
+        return cell.model_copy(update={"config": settings, "inherited": True}), stacked
 
-    def _cell(self, name: str, patch: CellPatch, names: list[str]) -> Cell:
-        layers, own = self._layers, dict(patch.settings)
-        versus = own.pop("versus", "control" if "control" in names and name != "control" else None)
+    def _cell(self, name: str, patch: CellPatch, names: list[str]) -> tuple[Cell, Stacked]:
+        layers, (own, versus) = self._layers, patch.split(name, names)
         try:
-            tree, keys = layers.cell(own)
+            stacked = layers.cell(own)
         except InputError as error:
             raise InputError(f"cells.{name}: {error} ({layers.source})") from None
 
         def origin(key: str) -> str:
-            mine = not key or any(within(key, given) or within(given, key) for given in keys)
-            return f"{layers.source}, cell {name}" if mine and self._name else layers.origin(key)
+            is_the_cells = not key or any(within(key, given) or within(given, key) for given in stacked.keys)
+            return f"{layers.source}, cell {name}" if is_the_cells and layers.design else layers.origin(key)
 
-        written = {key.partition(".")[0] for key in own}
-        for key in written & Config.model_fields.keys() - set(RUN_KEYS):
-            raise InputError(f"{key} belongs to the whole study, so it goes at the top of the file ({origin('')})")
-        settings = {key: value for key, value in interpolated(tree, origin("")).items() if key in (*RUN_KEYS, *written)}
-        config = self._checker.completed(validated(RunConfig, settings, origin), origin)
-        if versus is not None and (str(versus) not in names or versus == name):
-            hint = nearest(str(versus), set(names) - {name})
+        if misplaced := {key.partition(".")[0] for key in own} & StudyConfig.model_fields.keys():
+            raise InputError(
+                f"{min(misplaced)} belongs to the whole study, so it goes at the top of the file ({origin('')})"
+            )
+        settings = self._run_settings(interpolated(stacked.tree, origin("")), origin)
+        settings = completed(settings, origin, layers.folders, self._workspace)
+        if versus is not None and (versus not in names or versus == name):
+            hint = nearest(versus, set(names) - {name})
             raise InputError(f"versus is {versus!r}, which is not another cell; {hint} ({origin('')})")
-        return Cell(
-            config=config, versus=None if versus is None else str(versus), keys=tuple(keys), levels=patch.levels
+        return Cell(config=settings, versus=versus, keys=tuple(stacked.keys), levels=patch.levels), stacked
+
+    def _study_name(self, own: StudySettings, run: RunSettings, provider_overruled: bool) -> str:
+        """It is named after the overrides that are swept and, unless it has a `name`, those that change results."""
+
+        def changes_results(one: Override) -> bool:
+            return self._layers.changes_results(one) or (one.key == "provider" and provider_overruled)
+
+        def as_validated(one: Override) -> Override:
+            """A number that stands for text, as in provider.model=3.10, names the study as that text."""
+            is_number = isinstance(one.value, int | float)
+            value = lookup(run.model_dump(), one.key) if is_number else None
+            return replace(one, value=value) if isinstance(value, str) else one
+
+        named = [
+            as_validated(one)
+            for one in self._overrides
+            if one.key != "name" and (one.swept or (not own.name and changes_results(one)))
+        ]
+        return study_name(
+            own.name or self._layers.design or "default", named + (self._swept_design if own.name else [])
         )
 
-    def _study(self, config: Config) -> str:
-        named = [
-            override
-            for override in self._overrides
-            if override.key != "name"
-            and (override.swept or (not config.name and self._layers.changes_results(override)))
-        ]
-        if config.name and self._design and self._design.swept:
-            named.append(self._design)
-        return study_name(config.name or self._name or "default", named)
+
+def _study_part(tree: Tree) -> Tree:
+    return {key: value for key, value in tree.items() if key in StudySettings.model_fields}

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from marketsim.experiments.design.composition import Override
 from marketsim.experiments.design.conf_files import GROUPS
+from marketsim.experiments.design.overrides import Override
 from marketsim.hashing import digest
 
 _MAX_SUFFIX = 64

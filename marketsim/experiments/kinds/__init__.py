@@ -1,1 +1,1 @@
-"""An adapter for each kind of experiment."""
+"""An adapter for each shipped kind of experiment, which joins its model, its checks and its report sections."""

@@ -1,9 +1,12 @@
 """Feeds jobs to Ray in batches, with a bound on what is in flight."""
 
+import logging
 import math
+import pickle
 import time
 from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import ray
@@ -14,9 +17,11 @@ from marketsim.experiments.launch.worker import GatewayActor, Result, run_batch
 from marketsim.experiments.planning.admission import Admission
 from marketsim.experiments.planning.identity import package_digest
 from marketsim.experiments.planning.jobs import Job
-from marketsim.experiments.planning.workload import Plan
+from marketsim.experiments.planning.workload import Workload
 from marketsim.gateway.access import Access
 from marketsim.gateway.gateway import Status
+
+log = logging.getLogger(__name__)
 
 FREE_BATCH = 8
 POLL_S = 0.2
@@ -26,14 +31,14 @@ NOT_ADMITTED = "its seed does not fit under the ceiling (gateway.ceiling_usd)"
 class Dispatcher:
     """Runs that only compute and runs that wait for a server have a lane each, so that neither holds up the other."""
 
-    def __init__(self, plan: Plan, access: Access | None, workers: int, code: UserCode) -> None:
+    def __init__(self, work: Workload, access: Access | None, workers: int, code: UserCode, log_file: Path) -> None:
         self.status = Status()
         self._workers = workers
         self._code = code
-        self._package = package_digest() if plan.studies[0].config.ray.address else None
-        self._settings = plan.studies[0].config.gateway
-        self._admission = Admission(plan, [job for job in plan.jobs if job.demands])
-        free = [job for job in plan.jobs if not job.demands]
+        self._package = package_digest() if work.studies[0].config.ray.address else None
+        self._settings = work.studies[0].config.gateway
+        self._admission = Admission(work, [job for job in work.jobs if job.waits_for_a_server])
+        free = [job for job in work.jobs if not job.waits_for_a_server]
         size = min(FREE_BATCH, math.ceil(len(free) / (2 * workers))) or 1
         self._free = deque(free[start : start + size] for start in range(0, len(free), size))
         self._tasks: dict[Any, dict[int, Job]] = {}
@@ -43,14 +48,14 @@ class Dispatcher:
         # Ray's own retries are off: a task or a call that it repeated could be paid for twice.
         self._task: Any = ray.remote(max_retries=0)(run_batch)
         self._gateway: Any = None
-        if any(job.config.calls_model for job in plan.jobs):
+        if any(job.config.calls_model for job in work.jobs):
             actor: Any = ray.remote(num_cpus=0, max_restarts=0, max_task_retries=0)(GatewayActor)
             here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
             self._gateway = actor.options(max_concurrency=10**6, scheduling_strategy=here).remote(
-                plan.workspace, self._settings, code
+                work.workspace, self._settings, code, log_file
             )
         if access:  # Not given to the constructor, whose arguments are stored on the cluster's head.
-            self._call(self._gateway.open_for_purchases, access, plan.first_answers)
+            self._call(self._gateway.open_for_purchases, access, work.first_answers)
 
     def results(self) -> Iterator[Result | None]:
         """One result for every job; None now and then, when there is only progress to show."""
@@ -73,13 +78,14 @@ class Dispatcher:
         try:
             return ray.get(method.remote(*arguments))
         except ray.exceptions.RayActorError:
+            log.exception("The gateway's process died.")
             self.status.stopped = "the gateway's process died"
         except ray.exceptions.RayTaskError as error:
             raise error.cause from None
 
     def _submit(self) -> bool:
         """Fills both lanes, and returns whether anything is in flight."""
-        calling = sum(any(job.demands for job in jobs.values()) for jobs in self._tasks.values())
+        calling = sum(any(job.waits_for_a_server for job in jobs.values()) for jobs in self._tasks.values())
         for lanes in range(self._workers - calling, 0, -1):
             if batch := self._retries.popleft() if self._retries else self._next_seeds(lanes):
                 self._start(batch)
@@ -97,15 +103,14 @@ class Dispatcher:
         for _ in range(math.ceil(len(self._admission.waiting) / free_lanes)):
             seed = self._admission.admit(self.status)
             batch += seed
-            at_once = sum(job.config.replaced_count / job.config.llm.batches for job in batch)
+            at_once = sum(job.calls.largest_round for job in batch)
             if not seed or at_once >= 2 * self._settings.concurrency / self._workers:
                 break
         return batch
 
     def _start(self, batch: list[Job]) -> None:
-        self._tasks[self._task.remote(batch, self._gateway, self._code, self._package)] = {
-            job.number: job for job in batch
-        }
+        task = self._task.remote(pickle.dumps(batch), self._gateway, self._code, self._package)
+        self._tasks[task] = {job.number: job for job in batch}
 
     def _collect(self, task: Any) -> Iterator[Result]:
         left = self._tasks[task]
@@ -114,6 +119,7 @@ class Dispatcher:
         except StopIteration:
             del self._tasks[task]
         except ray.exceptions.RayError as error:
+            log.exception("A worker's task failed.")
             del self._tasks[task]
             yield from self._after_crash(list(left.values()), error)
         else:
@@ -129,6 +135,6 @@ class Dispatcher:
                 yield Result(job.number, cause=f"its worker process died twice ({type(error).__name__})")
         if not isinstance(error, ray.exceptions.NodeDiedError | ray.exceptions.ObjectLostError):  # No job's fault.
             self._retried |= {job.number for job in again}
-        self._free.extend([job] for job in again if not job.demands)
-        if calling := [job for job in again if job.demands]:
+        self._free.extend([job] for job in again if not job.waits_for_a_server)
+        if calling := [job for job in again if job.waits_for_a_server]:
             self._retries.append(calling)

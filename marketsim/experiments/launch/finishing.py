@@ -1,23 +1,77 @@
-"""From a simulation that has ended to a run with its frames, outcomes and manifest."""
+"""From a run that has ended to its frames, its outcomes and its manifest."""
 
-from typing import Any
+import math
+import uuid
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
 
-from marketsim.config.market import CASH_PER_STEP
-from marketsim.exchange.audit import bank_sheet
-from marketsim.outcomes import run_outcomes
-from marketsim.simulation.frames import frames_of
-from marketsim.simulation.run import Simulation
-from marketsim.store.manifest import build_manifest
-from marketsim.store.runs import Run
+import pandas as pd
+
+from marketsim.compiled import COMPILED
+from marketsim.config.providers import EmbeddedProvider, PricedProvider, provider_names
+from marketsim.experiments.planning.identity import outcomes_version
+from marketsim.kind import Outcomes, RunInProgress, kind_of
+from marketsim.kind.outcomes import outcomes_of
+from marketsim.store import Manifest
+from marketsim.store.manifest import FORMAT_VERSION
+from marketsim.store.provenance import git_revision, package_versions
 
 
-def finish(simulation: Simulation, *, with_events: bool, **facts: Any) -> Run:
-    config, ledger = simulation.config, simulation.exchange.ledger
-    frames = frames_of(simulation, with_events=with_events)
-    outcomes = run_outcomes(frames, config)
-    amounts = {**bank_sheet(ledger)._asdict(), "losses": ledger.bank_losses, "bailed_in": ledger.bailed_in}
-    bank = {name: amount * config.market.price_step / CASH_PER_STEP for name, amount in amounts.items()}
-    manifest = build_manifest(
-        config, simulation.seed, frames, outcomes, **facts, cash_per_step=CASH_PER_STEP, bank=bank
+class Measured(NamedTuple):
+    frames: dict[str, pd.DataFrame]
+    outcomes: Outcomes
+    manifest: Manifest
+
+
+def measured(run: RunInProgress, *, with_events: bool, **place: Any) -> Measured:
+    """`place` has the manifest's keys that say where the run belongs, such as `cell`."""
+    finished, settings = run.finished, run.settings
+    frames, outcomes = dict(finished.frames), outcomes_of(finished.frames, settings)
+    if with_events and finished.event_log:
+        frames["events"] = finished.event_log()
+    providers, labels = settings.providers.values(), kind_of(settings).labels(settings)
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        run_id=uuid.uuid4().hex,
+        finished_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        kind=settings.kind,
+        seed=run.seed,
+        **place,
+        config_hash=settings.hash,
+        outcomes_version=outcomes_version(settings),
+        git_revision=git_revision(),
+        packages=package_versions(embedded=any(isinstance(one, EmbeddedProvider) for one in providers)),
+        compiled=COMPILED,
+        labels=labels,
+        providers=provider_names(providers),
+        prompt_version=labels.get("prompt_version"),
+        price_assumptions={
+            str(one.model): one.prices
+            for one in providers
+            if isinstance(one, PricedProvider) and one.prices.input is not None
+        },
+        model_revisions={str(one.model): one.revision for one in providers if isinstance(one, EmbeddedProvider)},
+        **_about_answers(frames.get("decisions") if settings.calls_model else None),
+        **(finished.facts(outcomes) if finished.facts else {}),
     )
-    return Run(**vars(frames), config=config, seed=simulation.seed, outcomes=outcomes, manifest=manifest)
+    return Measured(frames, outcomes, manifest)
+
+
+def _about_answers(decisions: pd.DataFrame | None) -> dict[str, Any]:
+    if decisions is None or "model" not in decisions:
+        return {"llm_usage": {}, "llm_valid_rate": None, "snapshots": {}}
+    by_model, valid = decisions.groupby("model"), decisions["valid"][decisions["model"].notna()]
+    return {
+        "llm_usage": {str(model): _usage(rows) for model, rows in by_model},
+        "llm_valid_rate": float(valid.mean()) if len(valid) else None,
+        "snapshots": {str(model): sorted(set(names)) for model, names in by_model["returned_model"]},
+    }
+
+
+def _usage(answers: pd.DataFrame) -> dict[str, int | float]:
+    return {
+        "calls": len(answers),
+        "cached_hits": int(answers["cached_hit"].sum()),
+        **{column: int(answers[column].sum()) for column in answers.columns if column.endswith("_tokens")},
+        **{column: math.fsum(answers[column]) for column in ("cost_usd", "billed_usd")},
+    }

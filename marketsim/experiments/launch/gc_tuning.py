@@ -8,7 +8,7 @@ _ALLOCATIONS = 200_000  # By default it starts after 700. Accounts and orders fo
 
 
 @contextmanager
-def seldom_collecting() -> Iterator[None]:
+def less_garbage_collection() -> Iterator[None]:
     before = gc.get_threshold()
     gc.set_threshold(_ALLOCATIONS)
     try:

@@ -4,20 +4,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from typing import Any
 
 from anyio.from_thread import start_blocking_portal
 
 from marketsim.config.providers import Provider
-from marketsim.config.run import RunConfig
-from marketsim.config.study import GatewaySettings
+from marketsim.config.study import GatewaySettings, StudyConfig
+from marketsim.experiments.launch.finishing import measured
 from marketsim.experiments.launch.preflight import obtain_access
 from marketsim.experiments.planning.replay import replay
 from marketsim.gateway.gateway import Gateway
 from marketsim.gateway.validity import FirstAnswers
+from marketsim.kind import Run, kind_of
 from marketsim.messages import Answer, Request
-from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace
+from marketsim.user_folders import use_folders
 
 PROGRESS_EVERY_S = 30.0
 
@@ -31,14 +31,14 @@ def gateway_here(
     settings: GatewaySettings,
     workspace: Workspace,
     progress: Callable[[int], None] | None = None,
-) -> Iterator[Callable[[Sequence[Request[Any]]], list[Answer]]]:
+) -> Iterator[Callable[[Sequence[Request]], list[Answer]]]:
     """During a long wait, `progress` is told now and then how many answers have been bought."""
     access = None if settings.replay_only else obtain_access(providers, workspace)
     gateway = Gateway(workspace, settings)
     # The gateway gets an event loop in a thread of its own, because a notebook's is already running.
     with start_blocking_portal() as portal:
 
-        def answer(requests: Sequence[Request[Any]]) -> list[Answer]:
+        def answer(requests: Sequence[Request]) -> list[Answer]:
             asking: Future[list[Answer]] = portal.start_task_soon(gateway.answer, requests)
             while progress and wait([asking], PROGRESS_EVERY_S).not_done:
                 progress(portal.call(gateway.status).bought.total())
@@ -52,14 +52,14 @@ def gateway_here(
             portal.call(gateway.close)
 
 
-def run_here(config: RunConfig, seed: int, settings: GatewaySettings, workspace: Workspace) -> Simulation:
-    """Returns the simulation once it has ended."""
-    simulation = Simulation(config, seed)
-    replayed = replay(simulation, workspace)
+def run_here(config: StudyConfig, cell: str, seed: int, workspace: Workspace) -> Run:
+    use_folders(config.search_path)
+    settings = config.cells[cell].config
+    replayed = replay(settings, seed, workspace)
     if requests := replayed.round:
-        for request, stored in replayed.stored:
-            _FIRST_ANSWERS[workspace].record(request, stored)
-        with gateway_here(config.providers.values(), settings, workspace) as answer:
+        replayed.record_stored(_FIRST_ANSWERS[workspace])
+        with gateway_here(settings.providers.values(), config.gateway, workspace) as answer:
             while requests:
-                requests = simulation.advance(answer(requests))
-    return simulation
+                requests = replayed.run.advance(answer(requests))
+    frames, outcomes, manifest = measured(replayed.run, with_events=config.output.events, cell=cell)
+    return kind_of(settings).run_class(frames, settings, seed, outcomes, manifest.content())

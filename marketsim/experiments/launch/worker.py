@@ -1,48 +1,59 @@
-"""The Ray task: keeps a batch of runs in flight, and hands back each as the bytes of its folder."""
+"""What runs in Ray's processes: the task that keeps a batch of runs in flight, and the gateway's actor."""
 
+import pickle
 import socket
 import time
 import traceback
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import ray
 
 from marketsim.config.study import GatewaySettings
 from marketsim.errors import InputError, UnfinishedError
-from marketsim.experiments.launch.finishing import finish
+from marketsim.experiments.launch.finishing import measured
+from marketsim.experiments.launch.log import start_logging
 from marketsim.experiments.launch.user_code import UserCode
+from marketsim.experiments.planning import Job
 from marketsim.experiments.planning.identity import cell_identity, code_fingerprint, package_digest
-from marketsim.experiments.planning.jobs import Job
-from marketsim.gateway.gateway import Gateway
+from marketsim.gateway import Gateway
+from marketsim.gateway.keys import redacted_traceback
+from marketsim.kind import RunInProgress, kind_of
 from marketsim.messages import Answer
-from marketsim.simulation.run import Simulation
+from marketsim.store import Workspace
 from marketsim.store.runs import run_files
-from marketsim.store.workspace import Workspace
 
 MAX_LIVE_RUNS = 128
 
 
 @dataclass(frozen=True)
 class Result:
+    """Either the files of a job's folder, or the cause of its failure."""
+
     job: int
     files: dict[str, bytes] | None = None
-    cause: str | None = None  # Why there are no files.
+    cause: str | None = None
+    traceback: str | None = None
 
 
 class GatewayActor(Gateway):
-    def __init__(self, workspace: Workspace, settings: GatewaySettings, code: UserCode) -> None:
+    def __init__(self, workspace: Workspace, settings: GatewaySettings, code: UserCode, log_file: Path) -> None:
+        start_logging(log_file)
         code.install()
         super().__init__(workspace, settings)
 
 
-def run_batch(jobs: list[Job], gateway: Any, code: UserCode, package: str | None) -> Iterator[Result]:
-    """`package` is the driver's digest on a cluster, where a node may join after the others were checked."""
+def run_batch(pickled_jobs: bytes, gateway: Any, code: UserCode, package: str | None) -> Iterator[Result]:
+    """The jobs come pickled, because their settings may be of a class that only the user's code defines.
+
+    `package` is the driver's digest on a cluster, where a node may join after the others were checked.
+    """
     code.install()
-    queue = deque(jobs)
-    waiting: dict[Any, tuple[Job, Simulation, float]] = {}
+    queue: deque[Job] = deque(pickle.loads(pickled_jobs))
+    waiting: dict[Any, tuple[Job, RunInProgress, float]] = {}
     while queue or waiting:
         answers: list[Answer] | None = None
         try:
@@ -50,29 +61,34 @@ def run_batch(jobs: list[Job], gateway: Any, code: UserCode, package: str | None
                 job, started = queue.popleft(), time.monotonic()
                 if (package and package != package_digest()) or cell_identity(job.config) != job.identity:
                     raise UnfinishedError(f"the code on {socket.gethostname()} is not the code that was launched")
-                simulation = Simulation(job.config, job.seed)
+                run = kind_of(job.config).start(job.config, job.seed)
             else:
                 (reply,), _ = ray.wait(list(waiting))
-                job, simulation, started = waiting.pop(reply)
+                job, run, started = waiting.pop(reply)
                 answers = ray.get(reply)
-            if requests := simulation.advance(answers):
-                waiting[gateway.answer.remote(requests, job.number)] = job, simulation, started
+            if requests := run.advance(answers):
+                waiting[gateway.answer.remote(requests, job.number)] = job, run, started
             else:
-                yield Result(job.number, _files(job, simulation, time.monotonic() - started))
+                yield Result(job.number, _files(job, run, time.monotonic() - started))
         except Exception as error:
-            yield Result(job.number, cause=_cause(error))
+            yield _failure(job, error)
 
 
-def _files(job: Job, simulation: Simulation, seconds: float) -> dict[str, bytes]:
-    facts = {"study": job.study, "cell": job.cell, "identity": job.identity, "wall_s": round(seconds, 3)}
-    run = finish(simulation, with_events=job.with_events, **facts, code_fingerprint=code_fingerprint(job.config))
-    return run_files(run)
+def _files(job: Job, run: RunInProgress, seconds: float) -> dict[str, bytes]:
+    place = {"study": job.study, "cell": job.cell, "identity": job.identity, "wall_s": round(seconds, 3)}
+    frames, outcomes, manifest = measured(
+        run, with_events=job.with_events, **place, code_fingerprint=code_fingerprint(job.config)
+    )
+    return run_files(frames, job.config, outcomes, manifest)
 
 
-def _cause(error: Exception) -> str:
+def _failure(job: Job, error: Exception) -> Result:
     if isinstance(error, ray.exceptions.RayActorError):
-        return "the gateway's process died"
-    if isinstance(error, UnfinishedError | InputError):
-        return str(getattr(error, "cause", error))  # Ray wraps an actor's error in its traceback.
-    last = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({last.filename}, line {last.lineno})"
+        cause = "the gateway's process died"
+    elif isinstance(error, UnfinishedError | InputError):
+        cause = str(getattr(error, "cause", error))  # Ray wraps an actor's error in its traceback.
+    else:
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__}: {error} ({last.filename}, line {last.lineno})"
+    is_foreseen = isinstance(error, UnfinishedError)  # The gateway has logged whatever lies behind it.
+    return Result(job.number, cause=cause, traceback=None if is_foreseen else redacted_traceback(error, None))

@@ -1,16 +1,17 @@
-"""What a plan will cost."""
+"""What a launch is expected to cost, and what it would cost at worst."""
 
 import math
 from dataclasses import dataclass
 
 from marketsim.config.providers import EmbeddedProvider, LocalProvider, is_paid
-from marketsim.experiments.planning.jobs import Demand, Job, calls_by_tick, total_calls
-from marketsim.experiments.planning.workload import Plan
+from marketsim.config.study import GatewaySettings
+from marketsim.experiments.planning.jobs import CallProfile, Demand, Job
+from marketsim.experiments.planning.workload import Workload
 from marketsim.gateway import prices
 from marketsim.gateway.ledger import Measured, Spending, read_spending, settings_key
 from marketsim.messages import BYTES_PER_TOKEN, Usage
 
-# Until a model has given MEASURED_AFTER answers: figures typical of a small reasoning model at low effort.
+# These are typical of a small reasoning model at low effort, and hold until a model has given MEASURED_AFTER answers.
 ASSUMED_OUTPUT_TOKENS = 400
 ASSUMED_LATENCY_S = 3
 MEASURED_AFTER = 20
@@ -21,7 +22,7 @@ class Estimate:
     studies: list[str]
     runs: int
     runs_to_do: int
-    calls: int  # Of all runs, before any sharing or cache hit.
+    calls: int  # This counts all runs, before any sharing or cache hit.
     calls_to_buy: int
     usd_expected: float
     usd_worst_case: float
@@ -30,39 +31,36 @@ class Estimate:
     minutes_calling: float
 
 
-class Tariff:
-    """What one call of a job costs, given what has been bought so far."""
+class CostModel:
+    """What the calls of a run cost, judging by what has been bought so far."""
 
     def __init__(self, spending: Spending) -> None:
         self._spending = spending
         self._keys: dict[int, str] = {}
 
-    def is_measured(self, job: Job) -> bool:
-        return all(self._measured(demand) or not is_paid(demand.provider) for demand in job.demands)
+    def is_measured(self, calls: CallProfile) -> bool:
+        return all(self._measured(demand) or not is_paid(demand.provider) for demand in calls.demands)
 
-    def tokens_per_call(self, job: Job) -> float:
-        return sum(demand.share * self._usage(demand).total for demand in job.demands)
+    def tokens_per_call(self, calls: CallProfile) -> float:
+        return sum(demand.share * self._usage(demand).total for demand in calls.demands)
 
-    def expected_usd(self, job: Job, calls: int) -> float:
-        """With no discount for the provider's prompt cache."""
-        usd = sum(one.share * prices.expected_cost(one.provider, self._usage(one)) for one in job.demands) / prices.PICO
-        tokens, llm = self.tokens_per_call(job), job.config.llm
-        one_round = job.config.replaced_count / llm.batches  # A cap is checked between rounds.
+    def expected_usd(self, calls: CallProfile, count: int) -> float:
+        """The cost of that many such calls, with no discount for the provider's prompt cache."""
+        usd = (
+            sum(one.share * prices.expected_cost(one.provider, self._usage(one)) for one in calls.demands) / prices.PICO
+        )
         caps = [
-            cap / each + one_round
-            for cap, each in ((llm.usd_cap, usd), (llm.token_cap, tokens))
+            cap / each + calls.largest_round  # A cap is checked between rounds.
+            for cap, each in ((calls.usd_cap, usd), (calls.token_cap, self.tokens_per_call(calls)))
             if cap is not None and each
         ]
-        return usd * min([calls, *caps])
+        return usd * min([count, *caps])
 
     @staticmethod
-    def worst_case_usd(job: Job, calls: int) -> float:
-        """With every call answered at its first attempt."""
-        return (
-            calls
-            * sum(one.share * prices.worst_case(one.provider, one.request_bytes) for one in job.demands)
-            / prices.PICO
-        )
+    def worst_case_usd(calls: CallProfile, count: int) -> float:
+        """The most that they cost if each is answered at its first attempt."""
+        each = sum(one.share * prices.worst_case(one.provider, one.request_bytes) for one in calls.demands)
+        return count * each / prices.PICO
 
     def _measured(self, demand: Demand) -> Measured | None:
         if id(demand) not in self._keys:  # The jobs of a cell share their demands.
@@ -78,37 +76,41 @@ class Tariff:
         return Usage(demand.request_bytes // BYTES_PER_TOKEN, output=output)
 
 
-def estimate(plan: Plan) -> Estimate:
-    spending, gateway = read_spending(plan.workspace.spend), plan.studies[0].config.gateway
-    tariff = Tariff(spending)
-    buying = [job for job in plan.jobs if job.calls_to_buy]
-    paid = [job for job in buying if job.paid]
-    calls_to_buy = sum(job.calls_to_buy for job in buying)
-    cells = {job.identity: job for job in buying}.values()
-    providers = [one.provider for job in cells for one in job.demands]
-    local = [one.concurrency for one in providers if isinstance(one, LocalProvider)]
-    local += [1 for one in providers if isinstance(one, EmbeddedProvider)]  # A batch shares one processor.
-    rounds = max((len(calls_by_tick(job.config)) for job in cells), default=0)
-    waits = max(calls_to_buy / min([gateway.concurrency, *local]), min(rounds, calls_to_buy))
-    tokens = sum(job.calls_to_buy * tariff.tokens_per_call(job) for job in buying)
-    minutes = max(
-        waits * ASSUMED_LATENCY_S / 60,
-        calls_to_buy / (gateway.requests_per_minute or math.inf),
-        tokens / (gateway.tokens_per_minute or math.inf),
-    )
+def estimate(work: Workload) -> Estimate:
+    spending, gateway = read_spending(work.workspace.spend), work.studies[0].config.gateway
+    costs = CostModel(spending)
+    buying = [job for job in work.jobs if job.calls_to_buy]
+    paid = [job for job in buying if job.calls.cost_money]
     return Estimate(
-        studies=[study.config.study for study in plan.studies],
-        runs=sum(study.runs for study in plan.studies),
-        runs_to_do=len(plan.jobs),
+        studies=[study.config.study for study in work.studies],
+        runs=sum(study.runs for study in work.studies),
+        runs_to_do=len(work.jobs),
         calls=sum(
-            total_calls(cell.config) * len(study.config.seed_list)
-            for study in plan.studies
-            for cell in study.config.chosen_cells.values()
+            sum(study.expected_calls[cell].by_tick.values()) * len(study.config.seed_list)
+            for study in work.studies
+            for cell in study.config.chosen_cells
         ),
-        calls_to_buy=calls_to_buy,
-        usd_expected=round(sum(tariff.expected_usd(job, job.calls_to_buy) for job in paid), 6),
-        usd_worst_case=round(sum(tariff.worst_case_usd(job, job.calls_to_buy) for job in paid), 6),
+        calls_to_buy=sum(job.calls_to_buy for job in buying),
+        usd_expected=round(sum(costs.expected_usd(job.calls, job.calls_to_buy) for job in paid), 6),
+        usd_worst_case=round(sum(costs.worst_case_usd(job.calls, job.calls_to_buy) for job in paid), 6),
         usd_remaining=round(max(gateway.ceiling_usd - spending.charged / prices.PICO, 0), 6),
-        token_profile=("measured" if all(map(tariff.is_measured, paid)) else "assumed") if paid else None,
-        minutes_calling=round(minutes, 1),
+        token_profile=("measured" if all(costs.is_measured(job.calls) for job in paid) else "assumed")
+        if paid
+        else None,
+        minutes_calling=round(_minutes_calling(buying, gateway, costs), 1),
+    )
+
+
+def _minutes_calling(buying: list[Job], gateway: GatewaySettings, costs: CostModel) -> float:
+    calls = sum(job.calls_to_buy for job in buying)
+    profiles = {job.identity: job.calls for job in buying}.values()
+    providers = [one.provider for profile in profiles for one in profile.demands]
+    at_once = [gateway.concurrency, *(one.concurrency for one in providers if isinstance(one, LocalProvider))]
+    at_once += [1 for one in providers if isinstance(one, EmbeddedProvider)]  # A batch shares one processor.
+    waits = max(calls / min(at_once), min(max((profile.rounds for profile in profiles), default=0), calls))
+    tokens = sum(job.calls_to_buy * costs.tokens_per_call(job.calls) for job in buying)
+    return max(
+        waits * ASSUMED_LATENCY_S / 60,
+        calls / (gateway.requests_per_minute or math.inf),
+        tokens / (gateway.tokens_per_minute or math.inf),
     )

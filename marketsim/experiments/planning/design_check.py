@@ -1,6 +1,7 @@
 """What a design could detect, worked out before any money is spent."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -8,23 +9,20 @@ import pandas as pd
 from marketsim.analysis.inference import power
 from marketsim.analysis.inference.contrasts import SeedTable
 from marketsim.analysis.inference.statistics import MIN_PAIRS, smallest_p
-from marketsim.config.providers import MockProvider, provider_names
-from marketsim.config.run import RunConfig
-from marketsim.config.study import Config, Hypothesis
-from marketsim.config.trees import leaves
+from marketsim.config.providers import provider_names
+from marketsim.config.study import Hypothesis, StudyConfig
+from marketsim.config.trees import differences
 from marketsim.errors import InputError, nearest
-from marketsim.experiments.launch.in_process import run_here
 from marketsim.experiments.planning.cost import estimate
-from marketsim.experiments.planning.workload import make_plan
-from marketsim.outcomes import run_outcomes
-from marketsim.outcomes.wealth import TWIN, twin_excess_return
-from marketsim.simulation.frames import frames_of
-from marketsim.store.studies import Study
-from marketsim.store.workspace import Workspace
+from marketsim.experiments.planning.replay import replay
+from marketsim.experiments.planning.workload import plan_work
+from marketsim.kind import FrameReader, kind_of
+from marketsim.kind.outcomes import outcomes_of
+from marketsim.store import Study, Workspace
+from marketsim.user_folders import use_folders
 
 MIN_PILOT_SEEDS = 6
 STAND_IN_SEEDS = range(900_001, 900_011)
-_MAX_STAND_IN_WORK = 5 * 10**7  # Traders times ticks, over all runs: about a minute.
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Sensitivity:
     hypothesis: str
     outcome: str
     equivalence: bool
-    sd: float | None  # Of one seed's contrast; None if the basis cannot tell.
+    sd: float | None  # That of one seed's contrast, or None if the basis cannot tell.
     detectable: float | None  # For an equivalence test, the margin that could be shown.
     effect: float | None  # As stated; for an equivalence test, its margin.
     seeds_needed: int | None = None
@@ -49,11 +47,12 @@ class DesignCheck:
     can_reject: bool
     fewest_seeds: int | None
     basis: str | None = None  # The pilot's name, or "optimistic".
+    stand_in: str | None = None  # Without a pilot, this is what took the place of the models.
     pilot_differs_in: tuple[str, ...] = ()
     sensitivities: tuple[Sensitivity, ...] = ()
 
 
-def arithmetic_check(config: Config, seeds: int) -> DesignCheck | None:
+def arithmetic_check(config: StudyConfig, seeds: int) -> DesignCheck | None:
     """Whether any p could pass Holm's first step. None for a design without hypotheses."""
     if not (family := len(config.hypotheses)):
         return None
@@ -63,14 +62,19 @@ def arithmetic_check(config: Config, seeds: int) -> DesignCheck | None:
     return DesignCheck(config.study, seeds, family, config.alpha, smallest, by_t or smallest <= config.alpha, fewest)
 
 
-def design_check(config: Config, workspace: Workspace, pilot: str | None, effects: list[str]) -> DesignCheck | None:
+def design_check(
+    config: StudyConfig, workspace: Workspace, pilot: str | None, effects: list[str]
+) -> DesignCheck | None:
     stated = _stated_effects(config, effects)
     if (check := arithmetic_check(config, len(config.seed_list))) is None:
         if pilot:
             raise InputError("--pilot informs the check of a design's hypotheses, and this design has none")
         return None
     outcomes = _pilot_outcomes(config, Study(workspace, pilot)) if pilot else _stand_in_outcomes(config, workspace)
-    table, level = SeedTable(outcomes, sorted(set(outcomes["seed"]))), config.alpha / check.hypotheses
+    table, level = (
+        SeedTable(outcomes, sorted(set(outcomes["seed"])), kind_of(config.run)),
+        config.alpha / check.hypotheses,
+    )
     sensitivities, usd_per_seed = [], None
     for name, hypothesis in config.hypotheses.items():
         sd, equivalence = _spread(table, name, hypothesis, pilot), hypothesis.margin is not None
@@ -83,11 +87,13 @@ def design_check(config: Config, workspace: Workspace, pilot: str | None, effect
             usd_per_seed = _usd_per_seed(config, workspace) if usd_per_seed is None else usd_per_seed
             found = replace(found, seeds_needed=seeds, usd_needed=round(seeds * usd_per_seed, 2))
         sensitivities.append(found)
-    differences = _differences(config, Study(workspace, pilot).config) if pilot else ()
-    return replace(check, basis=pilot or "optimistic", pilot_differs_in=differences, sensitivities=tuple(sensitivities))
+    check = replace(check, sensitivities=tuple(sensitivities))
+    if not pilot:
+        return replace(check, basis="optimistic", stand_in=kind_of(config.run).stand_in)
+    return replace(check, basis=pilot, pilot_differs_in=_differing_keys(config, Study(workspace, pilot).config))
 
 
-def _stated_effects(config: Config, effects: list[str]) -> dict[str, float]:
+def _stated_effects(config: StudyConfig, effects: list[str]) -> dict[str, float]:
     stated: dict[str, float] = {}
     for text in effects:
         name, _, size = text.rpartition("=")
@@ -104,21 +110,21 @@ def _stated_effects(config: Config, effects: list[str]) -> dict[str, float]:
 
 
 def _spread(table: SeedTable, name: str, hypothesis: Hypothesis, pilot: str | None) -> float | None:
-    differences = table.contrast(hypothesis.outcome, hypothesis.weights).differences
-    if len(differences) >= MIN_PILOT_SEEDS:
-        sd = float(differences.std(ddof=1))
-        return (power.upper_sd(sd, len(differences)) if pilot else sd) or None
+    by_seed = table.contrast(hypothesis.outcome, hypothesis.weights).differences
+    if len(by_seed) >= MIN_PILOT_SEEDS:
+        sd = float(by_seed.std(ddof=1))
+        return (power.upper_sd(sd, len(by_seed)) if pilot else sd) or None
     if pilot:
         raise InputError(
-            f"the pilot {pilot} has {len(differences)} seeds with {hypothesis.outcome} in all of "
+            f"the pilot {pilot} has {len(by_seed)} seeds with {hypothesis.outcome} in all of "
             f"{', '.join(hypothesis.weights)}, and the hypothesis {name} needs {MIN_PILOT_SEEDS} or more"
         )
     return None
 
 
-def _pilot_outcomes(config: Config, pilot: Study) -> pd.DataFrame:
+def _pilot_outcomes(config: StudyConfig, pilot: Study) -> pd.DataFrame:
     """A mock pilot's spread says nothing about a model's."""
-    for name in {cell for one in config.hypotheses.values() for cell in one.weights} & pilot.config.cells.keys():
+    for name in _tested_cells(config) & pilot.config.cells.keys():
         tried, planned = (
             set(provider_names(run.cells[name].config.providers.values())) for run in (pilot.config, config)
         )
@@ -127,55 +133,37 @@ def _pilot_outcomes(config: Config, pilot: Study) -> pd.DataFrame:
     return pilot.outcomes
 
 
-def _differences(config: Config, pilot: Config) -> tuple[str, ...]:
-    keys: set[str] = set()
-    for name in {cell for one in config.hypotheses.values() for cell in one.weights}:
-        planned, tried = (dict(leaves(run.cells[name].config.result_settings())) for run in (config, pilot))
-        keys |= {key for key in planned.keys() | tried.keys() if planned.get(key) != tried.get(key)}
-    return tuple(sorted(key.replace("providers..", "provider.") for key in keys))
+def _differing_keys(config: StudyConfig, pilot: StudyConfig) -> tuple[str, ...]:
+    pairs = (
+        [study.cells[name].config.result_settings() for study in (config, pilot)] for name in _tested_cells(config)
+    )
+    return tuple(sorted({key for planned, tried in pairs for key in differences(planned, tried)}))
 
 
-def _stand_in_outcomes(config: Config, workspace: Workspace) -> pd.DataFrame:
-    """The value rule takes the models' place. It is steadier than a model, so its spread is a best case."""
-    names = {cell for one in config.hypotheses.values() for cell in one.weights}
-    names |= {versus for name in names if (versus := config.cells[name].versus) and _needs_twins(config)}
-    cells = {name: config.cells[name].config for name in sorted(names)}
-    work = sum(run.population.size * run.market.ticks * run.market.assets for run in cells.values())
-    against_rule = {
-        name
-        for one in config.hypotheses.values()
-        if any(cells[name].llm.policy == "value_rule" for name in one.weights)
-        for name in one.weights
-    }
-    stand_ins = {name: _stand_in(run, as_mock=name in against_rule) for name, run in cells.items()}
-    rows = []
-    for seed in STAND_IN_SEEDS if work * len(STAND_IN_SEEDS) <= _MAX_STAND_IN_WORK else ():
-        agents, outcomes = {}, {}
-        for name, stand_in in stand_ins.items():
-            frames = frames_of(run_here(stand_in, seed, config.gateway, workspace))
-            agents[name], outcomes[name] = frames.agents, run_outcomes(frames, stand_in)
-        for name in cells:
-            control = agents.get(config.cells[name].versus or "")
-            twin = None if control is None else twin_excess_return(agents[name], control)
-            rows.append({"cell": name, "seed": seed, **outcomes[name], TWIN: twin})
+def _tested_cells(config: StudyConfig) -> set[str]:
+    return {cell for one in config.hypotheses.values() for cell in one.weights}
+
+
+def _stand_in_outcomes(config: StudyConfig, workspace: Workspace) -> pd.DataFrame:
+    use_folders(config.search_path)
+    kind, cells = kind_of(config.run), _tested_cells(config)
+    if any(one.outcome in kind.paired_outcomes for one in config.hypotheses.values()):
+        cells |= {versus for name in cells if (versus := config.cells[name].versus)}
+    stand_ins, rows = kind.stand_ins(config, sorted(cells), len(STAND_IN_SEEDS)), []
+    for seed in STAND_IN_SEEDS:
+        frames = {name: replay(run, seed, workspace).run.finished.frames for name, run in stand_ins.items()}
+        for name, run in stand_ins.items():
+            control = frames.get(config.cells[name].versus or "")
+            paired = kind.measure_pair(run, _reader(frames[name]), _reader(control)) if control else {}
+            rows.append({"cell": name, "seed": seed, **outcomes_of(frames[name], run), **paired})
     return pd.DataFrame(rows, columns=None if rows else ["cell", "seed"])
 
 
-def _stand_in(run: RunConfig, *, as_mock: bool) -> RunConfig:
-    """Set against itself, the value rule has no spread. The mock follows it with draws of its own."""
-    if not run.calls_model:
-        return run
-    if not as_mock:
-        return run.model_copy(update={"llm": run.llm.model_copy(update={"policy": "value_rule"})})
-    mock = MockProvider(name="mock", malformed_share=0, herd_bias=0)
-    return run.model_copy(update={"provider": mock, "llm": run.llm.model_copy(update={"cohorts": {}, "hide": ()})})
+def _reader(frames: Mapping[str, pd.DataFrame]) -> FrameReader:
+    return lambda name, columns: frames[name][columns]
 
 
-def _needs_twins(config: Config) -> bool:
-    return any(one.outcome == TWIN for one in config.hypotheses.values())
-
-
-def _usd_per_seed(config: Config, workspace: Workspace) -> float:
-    """Of a seed for which nothing has been bought."""
+def _usd_per_seed(config: StudyConfig, workspace: Workspace) -> float:
+    """The cost of a seed for which nothing has been bought."""
     fresh = config.model_copy(update={"seeds": (2**63 - 1,), "only": None})
-    return estimate(make_plan([fresh], workspace)).usd_expected
+    return estimate(plan_work([fresh], workspace)).usd_expected

@@ -3,30 +3,34 @@
 import functools
 
 from marketsim.compiled import PACKAGE
-from marketsim.config.run import RunConfig
+from marketsim.config.run_settings import RunSettings
 from marketsim.extensions import code_digest
 from marketsim.hashing import digest, source_digest
-
-_SIMULATING = ("exchange", "economy", "traders", "llm", "simulation")
-_SIMULATING_FILES = ("streams.py", "config/market.py", "config/population.py", "config/run.py", "config/shocks/base.py")
+from marketsim.kind import kind_of
 
 
-def code_fingerprint(config: RunConfig) -> str:
-    return digest([_own_code(), *map(code_digest, config.simulating_targets())])[:16]
+def cell_identity(settings: RunSettings) -> str:
+    """Together with its seed, this is a run's identity. A saved run with another one is outdated."""
+    return digest([settings.result_settings(), code_fingerprint(settings)])[:16]
 
 
-def cell_identity(config: RunConfig) -> str:
-    """With its seed, a run's identity."""
-    return digest([config.result_settings(), code_fingerprint(config)])[:16]
+def code_fingerprint(settings: RunSettings) -> str:
+    built_in = _source_digest(kind_of(settings).simulating_code)
+    return digest([built_in, *map(code_digest, settings.simulating_targets())])[:16]
 
 
-@functools.cache
+def outcomes_version(settings: RunSettings) -> str:
+    """It follows from the code, the user's included, so that no change of a definition can go unnoticed."""
+    own = {name: [code_digest(one.target), one.model_dump()] for name, one in settings.outcomes.items()}
+    return digest([_source_digest(kind_of(settings).measuring_code), own])[:16]
+
+
 def package_digest() -> str:
-    """Of all of marketsim's code, which must be the same on every node."""
-    return source_digest(PACKAGE.rglob("*.py"))
+    """The digest of all of marketsim's code, which must be the same on every node."""
+    return _source_digest((".",))
 
 
 @functools.cache
-def _own_code() -> str:
-    files = [file for package in _SIMULATING for file in (PACKAGE / package).glob("*.py")]
-    return source_digest([*files, *(PACKAGE / name for name in _SIMULATING_FILES)])
+def _source_digest(parts: tuple[str, ...]) -> str:
+    paths = [PACKAGE / part for part in parts]
+    return source_digest(file for path in paths for file in (path.rglob("*.py") if path.is_dir() else [path]))

@@ -1,26 +1,50 @@
 """A run that is still to do, and the calls that it will make."""
 
-from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from marketsim.config.providers import RemoteProvider, is_paid
-from marketsim.config.run import RunConfig
+from marketsim.config.run_settings import RunSettings
+from marketsim.gateway.call import Call
+from marketsim.kind import ExpectedCalls
 
 
 class Demand(NamedTuple):
     """One provider's part in a run's calls."""
 
     provider: RemoteProvider
-    share: float  # Of the calls that are not answered for free.
+    share: float  # This is its share of the calls that the mock or a library does not answer.
     request_bytes: int
+
+
+@dataclass(frozen=True)
+class CallProfile:
+    """The calls of any one run of a cell."""
+
+    total: int = 0
+    rounds: int = 0
+    largest_round: int = 0
+    demands: tuple[Demand, ...] = ()  # It is empty if the run waits for no server.
+    token_cap: int | None = None
+    usd_cap: float | None = None
+
+    @classmethod
+    def of(cls, expected: ExpectedCalls) -> Self:
+        calls, sizes = [(Call(request), share) for request, share in expected.examples], expected.by_tick.values()
+        called_share = sum(share for _, share in calls)
+        demands = tuple(Demand(call.provider, share / called_share, call.size) for call, share in calls)
+        return cls(sum(sizes), len(sizes), max(sizes, default=0), demands, expected.token_cap, expected.usd_cap)
+
+    @property
+    def cost_money(self) -> bool:
+        return any(is_paid(demand.provider) for demand in self.demands)
 
 
 class PaidRun(NamedTuple):
     """A run that had finished with bought answers, and is now outdated."""
 
-    in_place: bool  # False once a launch has moved it aside.
-    made_by: str | None  # The version, unless the manifest is damaged.
+    in_place: bool  # It is false once a launch has moved the run aside.
+    made_by: str | None  # The version is not known if the manifest is damaged.
 
 
 @dataclass(slots=True)
@@ -29,10 +53,10 @@ class Job:
     study: str
     cell: str
     seed: int
-    config: RunConfig
+    config: RunSettings
     identity: str
     with_events: bool
-    demands: tuple[Demand, ...] = ()  # Empty if it waits for nothing.
+    calls: CallProfile
     calls_to_buy: int = 0
     paid_before: PaidRun | None = None
 
@@ -41,22 +65,5 @@ class Job:
         return f"{self.study}/{self.cell}/seed{self.seed:04d}"
 
     @property
-    def paid(self) -> bool:
-        return any(is_paid(demand.provider) for demand in self.demands)
-
-
-def calls_by_tick(config: RunConfig) -> dict[int, int]:
-    """In the order of time. Caps on tokens or USD may end the calls sooner."""
-    llm, calls = config.llm, Counter[int]()
-    for batch in range(min(llm.batches, config.replaced_count) if config.calls_model else 0):
-        calls.update(dict.fromkeys(config.decision_ticks(batch), len(range(batch, config.replaced_count, llm.batches))))
-    capped, left = {}, calls.total() if llm.decision_cap is None else llm.decision_cap
-    for tick in sorted(calls):
-        if left:
-            capped[tick] = min(calls[tick], left)
-            left -= capped[tick]
-    return capped
-
-
-def total_calls(config: RunConfig) -> int:
-    return sum(calls_by_tick(config).values())
+    def waits_for_a_server(self) -> bool:
+        return bool(self.calls.demands)

@@ -2,35 +2,41 @@
 
 from collections.abc import Iterator
 
-from marketsim.experiments.design.study_checks import partly_shadowed
-from marketsim.experiments.launch.study_files import pending_change
-from marketsim.experiments.planning.workload import Plan, StudyPlan
-from marketsim.llm.prompt_checks import untold_rules
+from marketsim.compiled import COMPILED, UNCOMPILED_NOTICE
+from marketsim.config.study import StudyConfig
+from marketsim.experiments.planning.workload import StudyWork, Workload
+from marketsim.kind import kind_of
 
 
-def notices(plan: Plan) -> Iterator[str]:
-    if any(job.paid and job.calls_to_buy for job in plan.jobs):
-        if plan.studies[0].config.gateway.replay_only:
+def notices(work: Workload) -> Iterator[str]:
+    if work.jobs and not COMPILED:
+        yield UNCOMPILED_NOTICE
+    if any(job.calls.cost_money and job.calls_to_buy for job in work.jobs):
+        if work.studies[0].config.gateway.replay_only:
             yield "gateway.replay_only is on, so nothing is bought, and runs that lack an answer stay unfinished."
-        elif not plan.workspace.exists:
-            yield f"Nothing is here yet: a launch makes {plan.workspace.results}, with a new cache and ceiling."
-    for study in plan.studies:
-        name = study.config.study
+        elif not work.workspace.exists:
+            yield f"Nothing is here yet: a launch makes {work.workspace.results}, with a new cache and ceiling."
+    for study in work.studies:
         yield from partly_shadowed(study.config)
-        yield from _silent_prompts(study)
-        if study.folder.sealed:
-            if change := pending_change(study):
-                yield f"{name} is sealed, so a launch is refused: it would {change}."
-            continue
-        if study.outdated:
-            yield f"{name} has {len(study.outdated)} outdated runs, whose settings or code have changed."
-        yield from (f"{name} departs from its frozen plan: {change}" for change in study.frozen()[1])
+        buying = {job.cell: job.config for job in study.jobs if job.calls_to_buy}
+        yield from sorted({notice for run in buying.values() for notice in kind_of(run).notices(run)})
+        yield from _changes(study)
 
 
-def _silent_prompts(study: StudyPlan) -> list[str]:
-    runs = {job.cell: job.config for job in study.jobs if job.calls_to_buy}
-    untold = {(run.prompt.name, rule) for run in runs.values() for rule in untold_rules(run)}
-    return [
-        f"The prompt {name} does not tell a model of {rule}, which bind it; see `further_rules` in docs/prompts.md."
-        for name, rule in sorted(untold)
-    ]
+def partly_shadowed(config: StudyConfig) -> Iterator[str]:
+    """Overrides that miss most cells: `llm.share=0.5` on a design of doses changes nothing but its control."""
+    for key in (line.partition("=")[0] for line in config.overrides):
+        reached = [name for name, cell in config.cells.items() if not cell.sets(key)]
+        if key != "provider" and 0 < 2 * len(reached) <= len(config.cells):
+            yield f"{key} on the command line reaches only {', '.join(reached[:8])}: the other cells set it themselves."
+
+
+def _changes(study: StudyWork) -> Iterator[str]:
+    name = study.config.study
+    if study.folder.sealed:
+        if change := study.pending_change():
+            yield f"{name} is sealed, so a launch is refused: it would {change}."
+        return
+    if study.outdated:
+        yield f"{name} has {len(study.outdated)} outdated runs, whose settings or code have changed."
+    yield from (f"{name} departs from its frozen plan: {change}" for change in study.frozen_plan()[1])

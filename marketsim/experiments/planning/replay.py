@@ -1,31 +1,37 @@
-"""Runs a simulation on the answers that cost nothing: the seeded providers' and those in the cache."""
+"""Takes a run as far as it goes on the answers that cost nothing: the mock's, a library's, and those in the cache."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from typing import Any
 
 from marketsim.config.providers import RemoteProvider
-from marketsim.gateway.cache import ResponseCache
+from marketsim.config.run_settings import RunSettings
+from marketsim.gateway import FirstAnswers, ResponseCache
 from marketsim.gateway.call import Call
 from marketsim.gateway.free_providers import FreeProviders
 from marketsim.gateway.validity import ANSWERS_JUDGED
+from marketsim.kind import RunInProgress, kind_of
 from marketsim.messages import Answer, Request
-from marketsim.simulation.run import Simulation
-from marketsim.store.workspace import Workspace
+from marketsim.store import Workspace
 
 
 @dataclass
 class Replay:
-    round: Sequence[Request[Any]]  # The first that cannot be answered whole; empty if the run ended.
-    misses: int = 0  # In that round.
-    stored: list[tuple[Request[Any], Answer]] = field(default_factory=list)  # The first few that the cache answered.
+    run: RunInProgress
+    round: Sequence[Request]  # The first round that cannot be answered whole, or none if the run has ended.
+    misses: int = 0  # The answers that this round lacks.
+    stored: list[tuple[Request, Answer]] = field(default_factory=list)  # The first few that the cache answered.
+
+    def record_stored(self, first_answers: FirstAnswers) -> None:
+        for request, answer in self.stored:
+            first_answers.record(request, answer)
 
 
-def replay(simulation: Simulation, workspace: Workspace) -> Replay:
-    """Takes a new simulation as far as it will go. Creates no file."""
-    found, free = Replay(simulation.advance()), FreeProviders(workspace)
-    called = any(isinstance(provider, RemoteProvider) for provider in simulation.config.providers.values())
+def replay(settings: RunSettings, seed: int, workspace: Workspace) -> Replay:
+    """It creates no file."""
+    run = kind_of(settings).start(settings, seed)
+    found, free = Replay(run, run.advance()), FreeProviders(workspace)
+    called = any(isinstance(provider, RemoteProvider) for provider in settings.providers.values())
     with ExitStack() as held:
         exists = called and ResponseCache.exists(workspace.cache)
         cache = held.enter_context(closing(ResponseCache(workspace.cache))) if exists else None
@@ -39,5 +45,5 @@ def replay(simulation: Simulation, workspace: Workspace) -> Replay:
             found.misses = len(found.round) - len(answers)
             if found.misses:
                 break
-            found.round = simulation.advance(answers)
+            found.round = run.advance(answers)
     return found

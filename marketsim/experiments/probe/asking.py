@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from marketsim.config.providers import MockProvider, RemoteProvider
 from marketsim.config.study import GatewaySettings
 from marketsim.experiments.launch.in_process import gateway_here
-from marketsim.experiments.planning.cost import Tariff
-from marketsim.experiments.planning.jobs import Demand, Job
+from marketsim.experiments.planning.cost import CostModel
+from marketsim.experiments.planning.jobs import CallProfile, Demand
 from marketsim.experiments.probe.position_bias import PositionBias, position_bias
 from marketsim.experiments.probe.responses import Response, classical_responses, response, signed_size
 from marketsim.experiments.probe.snapshots import Snapshot
-from marketsim.experiments.probe.subjects import SEED, Subject
+from marketsim.experiments.probe.subjects import Subject
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
 from marketsim.gateway.ledger import read_spending
@@ -66,22 +66,19 @@ class Findings:
 
 def estimate_probe(subjects: list[Subject], settings: GatewaySettings, workspace: Workspace) -> ProbeEstimate:
     """Creates no file."""
-    called = [(one, Call(request)) for one in subjects if _is_called(one) for request in one.requests]
-    missing = {call.key: (subject, call) for subject, call in called}
+    calls = (Call(request) for one in subjects if _is_called(one) for request in one.requests)
+    missing = {call.key: call for call in calls}
     if ResponseCache.exists(workspace.cache):
         with closing(ResponseCache(workspace.cache)) as cache:
-            missing = {key: pair for key, pair in missing.items() if cache.get(key) is None}
+            missing = {key: call for key, call in missing.items() if cache.get(key) is None}
     spending = read_spending(workspace.spend)
-    tariff = Tariff(spending)
-    jobs = [
-        Job(0, "probe", one.cell, SEED, one.config, "", False, demands=(Demand(call.provider, 1.0, call.size),))
-        for one, call in missing.values()
-    ]
+    costs = CostModel(spending)
+    to_buy = [CallProfile(demands=(Demand(call.provider, 1.0, call.size),)) for call in missing.values()]
     return ProbeEstimate(
         calls=sum(len(subject.requests) for subject in subjects),
-        calls_to_buy=len(jobs),
-        usd_expected=round(sum(tariff.expected_usd(job, 1) for job in jobs), 6),
-        usd_worst_case=round(sum(tariff.worst_case_usd(job, 1) for job in jobs), 6),
+        calls_to_buy=len(to_buy),
+        usd_expected=round(sum(costs.expected_usd(one, 1) for one in to_buy), 6),
+        usd_worst_case=round(sum(costs.worst_case_usd(one, 1) for one in to_buy), 6),
         usd_remaining=round(max(settings.ceiling_usd - spending.charged / PICO, 0), 6),
     )
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from marketsim.config.providers import Provider, RemoteProvider
-from marketsim.config.run import RunConfig
-from marketsim.config.study import Config
+from marketsim.config.run import RunConfig, as_order_book
+from marketsim.config.study import StudyConfig
 from marketsim.errors import InputError
 from marketsim.experiments.design.loading import load_studies
 from marketsim.experiments.probe.questions import Question, questions
@@ -32,27 +31,28 @@ class Subject:
     questions: list[Question]  # Empty for a provider that reads no text.
 
     @property
-    def requests(self) -> list[Request[Any]]:
+    def requests(self) -> list[Request]:
         return [*self.decisions.values(), *self.sell_first.values(), *self.questions]
 
 
-def load_probed(overrides: Sequence[str], config_dir: Path | None) -> Config:
+def load_probed(overrides: Sequence[str], config_dir: Path | None) -> StudyConfig:
     """Without a design, no llm.share is needed: a probe has no market to take a share of."""
     (config,) = load_studies(overrides, config_dir)
-    if config.design is None and not config.replaced_count:
+    if not as_order_book(config.run).replaced_count and config.design is None:
         (config,) = load_studies([*overrides, "llm.share=1", "llm.replace_makers=true"], config_dir)
     if not any(cell.config.calls_model for cell in config.chosen_cells.values()):
         raise InputError(f"no cell of {config.design or 'these settings'} calls a model, so there is nothing to probe")
     return config
 
 
-def subjects_of(config: Config, snapshots: Sequence[Snapshot]) -> list[Subject]:
+def subjects_of(config: StudyConfig, snapshots: Sequence[Snapshot]) -> list[Subject]:
     """Cells that would send the same requests, as doses do, are probed once, under the first one's name."""
     found: list[Subject] = []
     for name, cell in config.chosen_cells.items():
-        for cohort in cell.config.providers:
-            for persona in cell.config.prompt.personas:
-                subject = _subject(name, cell.config, Role(0, persona, cohort), snapshots)
+        run = as_order_book(cell.config)
+        for cohort in run.providers:
+            for persona in run.prompt.personas:
+                subject = _subject(name, run, Role(0, persona, cohort), snapshots)
                 if all(subject.requests != other.requests for other in found):
                     found.append(subject)
     return found

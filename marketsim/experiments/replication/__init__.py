@@ -1,3 +1,7 @@
-"""The replication package: writing one, and rebuilding a study from one."""
+"""Verifying a study, writing its replication package, and rebuilding a study from one."""
 
-FORMAT_VERSION = 1
+from marketsim.experiments.replication.exporting import export
+from marketsim.experiments.replication.rebuild import UnpackedPackage
+from marketsim.experiments.replication.verification import verify
+
+__all__ = ["UnpackedPackage", "export", "verify"]

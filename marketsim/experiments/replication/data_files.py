@@ -6,8 +6,9 @@ import warnings
 
 import pandas as pd
 
-from marketsim.analysis.dictionary import EFFECTS, meaning
+from marketsim.analysis.dictionary import COMMON_LABELS, EFFECTS
 from marketsim.analysis.report.tables import spreadsheet_safe
+from marketsim.kind.outcomes import study_outcome_names
 from marketsim.store.studies import Study
 
 _STATA_NAME_CHARS, _STATA_LABEL_CHARS = 32, 80
@@ -15,13 +16,7 @@ _STATA_NAME_CHARS, _STATA_LABEL_CHARS = 32, 80
 
 def data_files(study: Study) -> dict[str, bytes]:
     outcomes = study.outcomes
-    own = {name: one.target for cell in study.config.cells.values() for name, one in cell.config.outcomes.items()}
-    meanings = {
-        column: f"The researcher's own outcome, {own[column]}."
-        if column in own
-        else meaning(column) or f"The setting {column}."
-        for column in outcomes.columns
-    }
+    meanings = _meanings(study)
     names = _stata_names(list(outcomes.columns))
     rows = [("outcomes", column, names[column], text) for column, text in meanings.items()]
     rows += [("effects", column, "", EFFECTS[column]) for column in study.effects.columns]
@@ -33,6 +28,21 @@ def data_files(study: Study) -> dict[str, bytes]:
         "effects.csv": _csv(study.effects),
         "dictionary.csv": _csv(pd.DataFrame(rows, columns=["table", "column", "stata_name", "meaning"])),
     }
+
+
+def _meanings(study: Study) -> dict[str, str]:
+    cells, outcomes = study.config.cells.values(), set(study_outcome_names(study.config))
+    own = {
+        name: f"The researcher's own outcome, {one.target}."
+        for cell in cells
+        for name, one in cell.config.outcomes.items()
+    }
+
+    def meaning(column: str) -> str:
+        known = own.get(column) or COMMON_LABELS.get(column) or study.kind.meaning(column)
+        return known or f"The {'outcome' if column in outcomes else 'setting'} {column}."
+
+    return {column: meaning(column) for column in study.outcomes.columns}
 
 
 def _csv(table: pd.DataFrame) -> bytes:

@@ -5,19 +5,19 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from marketsim.config.study import Config
+from marketsim.config.study import StudyConfig
 from marketsim.errors import InputError
 from marketsim.experiments.launch.launcher import Observer, Summary, launch
-from marketsim.experiments.replication import FORMAT_VERSION
-from marketsim.experiments.replication.verification import comparable, first_difference
-from marketsim.extensions import make_importable
+from marketsim.experiments.launch.rerun import comparable, first_difference
+from marketsim.experiments.replication.exporting import FORMAT_VERSION
 from marketsim.gateway.cache_export import import_entries
 from marketsim.hashing import file_sha256
 from marketsim.messages import BOOKKEEPING_OUTCOMES
-from marketsim.store import studies
+from marketsim.store import Manifest, SavedDesign
 from marketsim.store.files import read_parquet, require_format, write_whole
-from marketsim.store.studies import Study, saved_config
+from marketsim.store.studies import Study
 from marketsim.store.workspace import Workspace
+from marketsim.user_folders import use_folders
 
 
 class UnpackedPackage:
@@ -34,23 +34,28 @@ class UnpackedPackage:
             elif file_sha256(self.folder / name) != expected:
                 yield f"{name} does not have the checksum in SHA256SUMS"
 
-    def config(self) -> Config:
+    def config(self) -> StudyConfig:
         """The published study, with buying switched off."""
         require_format(
             json.loads((self.folder / "package.json").read_bytes())["format_version"], FORMAT_VERSION, self.folder
         )
-        design = json.loads((self.folder / "study/design.json").read_bytes())
-        require_format(design["format_version"], studies.FORMAT_VERSION, self.folder / "study")
-        settings = design["settings"]
-        settings["gateway"]["replay_only"], settings["output"]["events"] = True, False
-        settings |= {"only": None, "seeds": sorted({seed for _, seed in self._runs()})}
-        settings |= {"name": settings["study"], "search_path": [str(self.folder / "inputs/code")]}
-        return saved_config(design)
+        search_path = (str(self.folder / "inputs/code"),)
+        use_folders(search_path)
+        config = SavedDesign.read(self.folder / "study/design.json").config()
+        return config.model_copy(
+            update={
+                "name": config.study,
+                "seeds": tuple(sorted({seed for _, seed in self._runs()})),
+                "only": None,
+                "search_path": search_path,
+                "gateway": config.gateway.model_copy(update={"replay_only": True}),
+                "output": config.output.model_copy(update={"events": False}),
+            }
+        )
 
     def rebuild(self, observer: Observer) -> Summary:
         """Into a `results/` of the package's own, whatever lies above it."""
         config, workspace = self.config(), Workspace(self.folder)
-        make_importable(config.search_path)
         workspace.create()
         import_entries(workspace.cache, self.folder / "cache.jsonl")
         if (self.folder / "inputs/library").exists():
@@ -60,7 +65,8 @@ class UnpackedPackage:
 
     def differences(self, rebuilt: Study) -> Iterator[str]:
         """Another machine's sums may differ in their last digits."""
-        manifest = json.loads(min(self.folder.glob("study/*/seed*/manifest.json")).read_bytes())
+        path = min(self.folder.glob("study/*/seed*/manifest.json"))
+        manifest = Manifest.read(path.read_bytes(), path)
         for name, fresh in (("outcomes", rebuilt.outcomes), ("effects", rebuilt.effects)):
             tables = (read_parquet(self.folder / f"study/{name}.parquet"), fresh)
             saved, fresh = (table.drop(columns=list(BOOKKEEPING_OUTCOMES), errors="ignore") for table in tables)

@@ -5,7 +5,7 @@ from importlib import metadata
 from pathlib import Path
 
 from marketsim.compiled import PACKAGE, PROJECT_FILES
-from marketsim.experiments.design.conf_files import ConfFiles
+from marketsim.experiments.design import ConfFiles
 
 
 def source_files() -> dict[str, Path]:

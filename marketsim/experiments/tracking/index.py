@@ -25,7 +25,6 @@ MAX_PARAM_CHARS = 6000
 
 class Indexed(NamedTuple):
     run_id: str
-    twin: float | None = None
     report: str | None = None
 
 
@@ -39,9 +38,9 @@ class Entry:
     @classmethod
     def of(cls, run: RunFolder, stamp: str, labels: Mapping[str, object]) -> "Entry":
         manifest = run.manifest()
-        facts = ("config_hash", "git_revision", "prompt_version", "compiled")
-        tags = {STAMP: stamp, **{name: str(manifest[name]) for name in facts if manifest[name] is not None}}
-        if "mock" in manifest["providers"]:
+        facts = manifest.model_dump(include={"config_hash", "git_revision", "prompt_version", "compiled"})
+        tags = {STAMP: stamp, **{name: str(value) for name, value in facts.items() if value is not None}}
+        if "mock" in manifest.providers:
             tags[NOTE] = "Mock provider: no evidence about LLMs."
         given = {"cell": run.cell, "seed": run.seed, **labels}
         params = {key: str(value)[:MAX_PARAM_CHARS] for key, value in given.items() if value is not None}
@@ -59,7 +58,8 @@ class Index(Protocol):
 
     def hide(self, run_ids: Iterable[str]) -> None: ...
 
-    def set_twins(self, by_run_id: Mapping[str, float]) -> None: ...
+    def set_metric(self, name: str, by_run_id: Mapping[str, float]) -> None:
+        """Leaves alone the runs that already have that value."""
 
     def attach(self, run_id: str, files: list[Path], digest: str, description: str) -> None:
         """Puts the study's own files under `study/` in a run's artefacts, and describes the experiment."""

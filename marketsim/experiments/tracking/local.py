@@ -1,6 +1,7 @@
 """The index in `mlruns/`. MLflow creates the database, and rows go straight into its tables.
 
-Its client takes longer to log a run than the simulation takes to make one. The tests read all of this back through it.
+Its client takes longer to log a run than the simulation takes to make one. The tests read all of this back through it,
+and pyproject.toml pins MLflow's minor version, since another may have other tables.
 """
 
 import math
@@ -18,7 +19,6 @@ from urllib.parse import quote
 from filelock import FileLock
 
 from marketsim.experiments.tracking.index import EXPERIMENT_TAGS, NOTE, OFFLINE, REPORT, STAMP, Entry, Indexed
-from marketsim.outcomes.wealth import TWIN
 
 _CREATE = "import sys, mlflow; mlflow.MlflowClient(sys.argv[1], sys.argv[1]).search_experiments()"
 
@@ -74,11 +74,10 @@ class LocalIndex:
     def known(self) -> dict[str, Indexed]:
         rows = self._database.execute(
             "SELECT stamp.value, run_uuid, "
-            "(SELECT value FROM latest_metrics WHERE run_uuid = runs.run_uuid AND key = ? AND NOT is_nan), "
             "(SELECT value FROM tags WHERE run_uuid = runs.run_uuid AND key = ?) "
             "FROM runs JOIN tags AS stamp USING (run_uuid) "
             "WHERE experiment_id = ? AND lifecycle_stage = 'active' AND stamp.key = ?",
-            (TWIN, REPORT, self._experiment, STAMP),
+            (REPORT, self._experiment, STAMP),
         )
         whole = {path.name for path in self._artifacts.glob("*")}
         return {stamp if run_id in whole else run_id: Indexed(run_id, *rest) for stamp, run_id, *rest in rows}
@@ -106,9 +105,11 @@ class LocalIndex:
                 [(_now_ms(), run_id) for run_id in run_ids],
             )
 
-    def set_twins(self, by_run_id: Mapping[str, float]) -> None:
-        with self._database:
-            self._measure([(run_id, TWIN, value) for run_id, value in by_run_id.items()])
+    def set_metric(self, name: str, by_run_id: Mapping[str, float]) -> None:
+        query = "SELECT value FROM latest_metrics WHERE run_uuid = ? AND key = ? AND NOT is_nan"
+        with self._database as database:
+            logged = {run_id: database.execute(query, (run_id, name)).fetchone() for run_id in by_run_id}
+            self._measure([(run_id, name, value) for run_id, value in by_run_id.items() if logged[run_id] != (value,)])
 
     def attach(self, run_id: str, files: list[Path], digest: str, description: str) -> None:
         _link(files, self._artifacts / run_id / "artifacts" / "study")

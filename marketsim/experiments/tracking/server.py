@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from marketsim.experiments.tracking.index import EXPERIMENT_TAGS, NOTE, OFFLINE, REPORT, STAMP, Entry, Indexed
-from marketsim.outcomes.wealth import TWIN
 
 if TYPE_CHECKING:
     from mlflow.entities import Metric
@@ -30,6 +29,7 @@ class ServerIndex:
         set_tracking_uri(uri)  # Proxied artefacts find their server through this, not through the client.
         for name in ("mlflow", "urllib3"):
             logging.getLogger(name).setLevel(logging.ERROR)
+        self._logged: dict[str, Mapping[str, float]] = {}  # The metrics that `known` found, by the run's id.
         self._client = client = MlflowClient(uri)
         found = client.get_experiment_by_name(study)
         if found and found.lifecycle_stage == "deleted":
@@ -43,7 +43,8 @@ class ServerIndex:
             for run in page:
                 if STAMP in run.data.tags:
                     stamp = run.data.tags[STAMP] if run.info.status == "FINISHED" else run.info.run_id
-                    known[stamp] = Indexed(run.info.run_id, run.data.metrics.get(TWIN), run.data.tags.get(REPORT))
+                    known[stamp] = Indexed(run.info.run_id, run.data.tags.get(REPORT))
+                    self._logged[run.info.run_id] = run.data.metrics
             if not (token := page.token):
                 return known
 
@@ -61,9 +62,10 @@ class ServerIndex:
         for run_id in run_ids:
             self._client.delete_run(run_id)
 
-    def set_twins(self, by_run_id: Mapping[str, float]) -> None:
+    def set_metric(self, name: str, by_run_id: Mapping[str, float]) -> None:
         for run_id, value in by_run_id.items():
-            self._client.log_batch(run_id, _metrics({TWIN: value}))
+            if self._logged.get(run_id, {}).get(name) != value:
+                self._client.log_batch(run_id, _metrics({name: value}))
 
     def attach(self, run_id: str, files: list[Path], digest: str, description: str) -> None:
         for file in files:

@@ -1,25 +1,24 @@
 """Keeps an index in step with the studies on disk."""
 
+import logging
 import queue
 import sqlite3
 import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from marketsim.experiments.planning.workload import Saved
+from marketsim.experiments.planning.run_summary import CurrentRuns, RunSummary
 from marketsim.experiments.tracking.index import Entry, Index, Indexed
 from marketsim.experiments.tracking.local import LocalIndex, open_database
 from marketsim.experiments.tracking.server import ServerIndex
 from marketsim.hashing import digest
-from marketsim.outcomes.wealth import TWIN
 from marketsim.store.runs import RunFolder, file_digest
 from marketsim.store.studies import Study, StudyFolder
 from marketsim.store.workspace import Workspace
 
-_STUDY_FILES = ("report.html", "effects.parquet", "outcomes.parquet", "plan.json")
+log = logging.getLogger(__name__)
 
-Current = Mapping[tuple[str, int], Saved]
-"""A study's runs, by cell and seed."""
+_STUDY_FILES = ("report.html", "effects.parquet", "outcomes.parquet", "plan.json")
 
 
 class Tracker:
@@ -36,17 +35,17 @@ class Tracker:
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
 
-    def start(self, study: str, current: Current) -> None:
+    def start(self, study: str, current: CurrentRuns) -> None:
         """Hides the runs that are no longer current."""
         self._work.put(partial(self._hide_others, study, {saved.stamp for saved in current.values()}))
 
-    def log(self, study: str, run: RunFolder, saved: Saved, labels: Mapping[str, object]) -> None:
+    def log(self, study: str, run: RunFolder, saved: RunSummary, labels: Mapping[str, object]) -> None:
         """Does nothing if the run is already there."""
         self._work.put(partial(self._log, study, run, saved.stamp, labels))
 
-    def conclude(self, study: Study, current: Current) -> None:
+    def conclude(self, study: Study, current: CurrentRuns) -> None:
         """Adds what the study's own files hold."""
-        self._work.put(partial(self._conclude, study, current))
+        self._work.put(partial(self._conclude, study, current, study.kind.paired_outcomes))
 
     def close(self) -> None:
         self._work.put(None)
@@ -57,6 +56,7 @@ class Tracker:
             while work := self._work.get():
                 work()
         except Exception as error:
+            log.exception("MLflow failed.")
             self.failure = f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"[:300]
         finally:
             if self._database:
@@ -80,7 +80,7 @@ class Tracker:
         if self._uri:
             shelved = StudyFolder(self._workspace, study).outdated_runs()
             ours = {stamp.partition("/")[0] for stamp in stamps}
-            ours |= {manifest["run_id"] for run in shelved if (manifest := run.whole_manifest())}
+            ours |= {manifest.run_id for run in shelved if (manifest := run.whole_manifest())}
             others = {stamp for stamp in others if stamp.partition("/")[0] in ours or "/" not in stamp}
         index.hide([known.pop(stamp).run_id for stamp in others])
 
@@ -90,13 +90,14 @@ class Tracker:
             known[stamp] = Indexed(index.add(Entry.of(run, stamp, labels)))
             self.logged += 1
 
-    def _conclude(self, study: Study, current: Current) -> None:
+    def _conclude(self, study: Study, current: CurrentRuns, paired_outcomes: tuple[str, ...]) -> None:
         index, known = self._open(study.name)
         runs = {key: known[saved.stamp] for key, saved in sorted(current.items())}
         if not runs:
             return
-        twins = study.outcomes[["cell", "seed", TWIN]].dropna().itertuples(index=False)
-        index.set_twins({runs[c, s].run_id: twin for c, s, twin in twins if (c, s) in runs and runs[c, s].twin != twin})
+        for name in paired_outcomes:  # These need two runs, so they are not in a run's own file.
+            values = study.outcomes[["cell", "seed", name]].dropna().itertuples(index=False)
+            index.set_metric(name, {runs[cell, seed].run_id: one for cell, seed, one in values if (cell, seed) in runs})
 
         # An experiment has no artefacts, and a run of its own would count among the cells and seeds.
         key = next((key for key, run in runs.items() if run.report), next(iter(runs)))
@@ -111,11 +112,11 @@ class Tracker:
 
 def track(study: Study, tracker: Tracker) -> int:
     """Queues a saved study whole, and returns the number of its runs."""
-    runs = {(run.cell, run.seed): run for run in study.folder.runs() if run.cell in study.design["cells"]}
-    current = {key: Saved.of(manifest) for key, run in runs.items() if (manifest := run.whole_manifest())}
+    runs = {(run.cell, run.seed): run for run in study.folder.runs() if run.cell in study.design.cells}
+    current = {key: RunSummary.of(manifest) for key, run in runs.items() if (manifest := run.whole_manifest())}
     tracker.start(study.name, current)
     for (cell, seed), saved in current.items():
-        tracker.log(study.name, runs[cell, seed], saved, study.design["cells"][cell]["labels"])
+        tracker.log(study.name, runs[cell, seed], saved, study.design.cells[cell].labels)
     if (study.path / "outcomes.parquet").exists():
         tracker.conclude(study, current)
     return len(current)

@@ -65,7 +65,7 @@ class Adapter(ABC):
 
     @staticmethod
     @abstractmethod
-    def body(provider: Any, request: Request[Any]) -> dict[str, Any]:
+    def body(provider: Any, request: Request) -> dict[str, Any]:
         """Everything that is sent."""
 
     @staticmethod
@@ -74,7 +74,7 @@ class Adapter(ABC):
         return body
 
     @abstractmethod
-    async def send(self, request: Request[Any], body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
+    async def send(self, request: Request, body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
         """One request, never repeated. Raises AttemptError unless the model itself answered."""
 
     @abstractmethod

@@ -30,7 +30,7 @@ class AnthropicAdapter(SdkAdapter):
         return anthropic, anthropic.AsyncAnthropic
 
     @staticmethod
-    def body(provider: HostedProvider, request: Request[Any]) -> dict[str, Any]:
+    def body(provider: HostedProvider, request: Request) -> dict[str, Any]:
         effort = {} if provider.effort is None else {"effort": provider.effort}
         body = {
             "model": provider.model,

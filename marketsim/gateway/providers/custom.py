@@ -43,11 +43,11 @@ class CustomAdapter(Adapter):
         self._asked_for = asked_for(provider)
 
     @staticmethod
-    def body(provider: CustomProvider, request: Request[Any]) -> dict[str, Any]:
+    def body(provider: CustomProvider, request: Request) -> dict[str, Any]:
         settings = provider.model_dump(include={"model", "target", "options", "code", "max_output_tokens"})
         return {**settings, "system": request.system, "user": request.user, "schema": request.schema}
 
-    async def send(self, request: Request[Any], body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
+    async def send(self, request: Request, body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
         """The function returns the text, alone or with its input and output tokens."""
         offered = {"draw": request.draw, "max_output_tokens": body["max_output_tokens"]}
         asked = {name: offered[name] for name in self._asked_for}

@@ -19,12 +19,12 @@ class EmbeddedAdapter(Adapter):
         self._model = ModelThread(access.model_folders[str(provider.model), str(provider.revision)], provider.device)
 
     @staticmethod
-    def body(provider: EmbeddedProvider, request: Request[Any]) -> dict[str, Any]:
+    def body(provider: EmbeddedProvider, request: Request) -> dict[str, Any]:
         settings = provider.model_dump(include={"revision", "max_output_tokens", "temperature"})
         texts = {"system": request.system, "user": request.user, "schema": request.schema}
         return {"model": stored_name(provider), **settings, **texts}
 
-    async def send(self, request: Request[Any], body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
+    async def send(self, request: Request, body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
         # From the draw alone, so that cells share their sampling noise as they share every other draw.
         seed = int(digest(request.draw)[:15], 16)
         prompt = Prompt(

@@ -39,7 +39,7 @@ class LocalAdapter(SdkAdapter):
         return openai, openai.AsyncOpenAI
 
     @staticmethod
-    def body(provider: LocalProvider, request: Request[Any]) -> dict[str, Any]:
+    def body(provider: LocalProvider, request: Request) -> dict[str, Any]:
         body = {
             "model": provider.model,
             "messages": [{"role": "system", "content": request.system}, {"role": "user", "content": request.user}],
@@ -63,7 +63,7 @@ class LocalAdapter(SdkAdapter):
         if self._key:
             request.headers["authorization"] = f"Bearer {self._key}"
 
-    async def send(self, request: Request[Any], body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
+    async def send(self, request: Request, body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
         assert isinstance(request.provider, LocalProvider)
         left_out = self._refused_cap_field
         body = {name: value for name, value in body.items() if name != left_out}

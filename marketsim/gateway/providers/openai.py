@@ -21,7 +21,7 @@ class OpenAIAdapter(SdkAdapter):
         return openai, openai.AsyncOpenAI
 
     @staticmethod
-    def body(provider: HostedProvider, request: Request[Any]) -> dict[str, Any]:
+    def body(provider: HostedProvider, request: Request) -> dict[str, Any]:
         body = {
             "model": provider.model,
             "instructions": request.system,

@@ -53,7 +53,7 @@ class SdkAdapter(Adapter):
     async def vet(self, request: httpx2.Request) -> None:
         """Sees each request as it is about to leave."""
 
-    async def send(self, request: Request[Any], body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
+    async def send(self, request: Request, body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
         assert isinstance(request.provider, ServerProvider)
         # The SDKs refuse an argument that they do not know, and pass on whatever is in `extra_body`.
         extra = {name: value for name, value in body.items() if name in request.provider.extra_body}

@@ -5,7 +5,7 @@ import pytest
 import marketsim
 from marketsim.experiments.planning.admission import Admission
 from marketsim.experiments.planning.cost import estimate
-from marketsim.experiments.planning.workload import make_plan
+from marketsim.experiments.planning.workload import plan_work
 from marketsim.gateway.gateway import Status
 from marketsim.gateway.ledger import Measured, Spending, settings_key
 from marketsim.gateway.prices import PICO
@@ -22,7 +22,7 @@ def config():
 
 
 def plan(config, folder, **gateway):
-    return make_plan(
+    return plan_work(
         [config.model_copy(update={"gateway": config.gateway.model_copy(update=gateway)})], Workspace(folder)
     )
 

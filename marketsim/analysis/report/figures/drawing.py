@@ -1,56 +1,84 @@
-"""A figure as a vector PDF of a journal page's width, with its fonts embedded."""
+"""Draws a figure with matplotlib, at the width of a journal's page."""
 
 import io
+import textwrap
 import warnings
-from typing import Any
-
-import matplotlib.figure
-from matplotlib import rc_context
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from typing import TYPE_CHECKING, Any, Literal
 
 from marketsim.analysis.report.figures.shapes import SHADE, STYLES, Figure, Panel, Series, shortened
 
-_WIDTH_IN = 6.5
+if TYPE_CHECKING:
+    import matplotlib.figure
+    from matplotlib.axes import Axes
+
+# Lengths are in inches. The margins are fixed, because matplotlib's own layout draws each figure three times.
+_WIDTH, _PLOT_HEIGHT, _ROW_HEIGHT, _LINE_HEIGHT, _CHARACTER_WIDTH = 6.5, 1.15, 0.135, 0.15, 0.056
+_ABOVE, _BELOW, _LEFT, _RIGHT = 0.22, 0.38, 0.56, 0.14
 _SETTINGS: Any = {
-    "text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42, "font.size": 7, "axes.titlesize": 7,
-    "axes.titleweight": "bold", "axes.titlelocation": "left", "axes.spines.top": False, "axes.spines.right": False,
-    "axes.linewidth": 0.5, "xtick.major.width": 0.5, "ytick.major.width": 0.5, "xtick.labelsize": 6.5,
-    "ytick.labelsize": 6.5,
+    "text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42, "svg.fonttype": "none", "font.size": 7,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"], "axes.titlesize": 7, "axes.titleweight": "bold",
+    "axes.titlelocation": "left", "axes.titley": 1.0, "axes.titlepad": 4, "axes.spines.top": False,
+    "axes.spines.right": False, "axes.linewidth": 0.5, "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-5, 6), "xtick.major.width": 0.5, "ytick.major.width": 0.5, "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5, "xtick.major.pad": 2, "ytick.major.pad": 2, "xtick.labelsize": 6.5, "ytick.labelsize": 6.5,
 }  # fmt: skip
+# Without dates, the same figure gives the same bytes.
+_METADATA: Any = {"pdf": {"CreationDate": None}, "svg": dict.fromkeys(("Creator", "Date", "Format", "Type")), "png": {}}
 
 
-def pdf(figure: Figure) -> bytes:
-    heights = [max(0.125 * len(panel.rows) + 0.08 if panel.rows else 1.15 for panel in row) for row in figure.grid]
-    legend_columns = 4 if all(len(series.label) < 24 for series in figure.legend) else 2
-    extras = 0.1 + 0.16 * -(-len(figure.legend) // legend_columns) + 0.2 * bool(figure.warning)
-    size = (_WIDTH_IN if figure.columns > 1 else 0.7 * _WIDTH_IN, sum(heights) + 0.6 * len(heights) + extras)
+def drawn(figure: Figure, file_format: Literal["svg", "pdf", "png"]) -> bytes:
+    """A page and a paper set the notes as a caption. A PNG file stands alone, so they are drawn into it."""
+    import matplotlib.style  # This takes half a second, which a command that draws nothing is spared.
+
     content = io.BytesIO()
-    with rc_context(_SETTINGS), warnings.catch_warnings():
+    with matplotlib.style.context(["default", _SETTINGS, {"svg.hashsalt": figure.name}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        page = matplotlib.figure.Figure(size, layout="constrained")
-        grid = page.add_gridspec(len(heights), figure.columns, height_ratios=heights)
-        for place, panel in enumerate(figure.panels):
-            row, column = divmod(place, figure.columns)
-            axes = page.add_subplot(grid[row, column])
-            _panel(axes, panel, title_chars=96 // max(figure.columns, 2))
-            axes.tick_params(labelleft=not (figure.shares_rows and column))
-        if figure.legend:
-            handles = [Line2D([], [], **_look(series)) for series in figure.legend]
-            labels = [shortened(series.label, 60) for series in figure.legend]
-            page.legend(handles, labels, loc="outside upper center", ncols=legend_columns, frameon=False)
-        if figure.warning:
-            page.supxlabel(figure.warning, fontsize=7, fontweight="bold")
-        page.savefig(content, format="pdf", metadata={"Title": figure.title, "CreationDate": None})
+        _page(figure, with_notes=file_format == "png").savefig(
+            content, format=file_format, dpi=250, metadata=_METADATA[file_format]
+        )
     return content.getvalue()
 
 
-def _panel(axes: Axes, panel: Panel, title_chars: int) -> None:
-    across, up = panel.axes()
-    for start, end in panel.shaded:
-        axes.axvspan(start, end, color=SHADE, linewidth=0, zorder=0)
-    if panel.zero:
-        (axes.axvline if panel.rows else axes.axhline)(0, color="#666666", linewidth=0.5, dashes=(4, 4))
+def _page(figure: Figure, *, with_notes: bool) -> "matplotlib.figure.Figure":
+    import matplotlib.figure
+    from matplotlib.lines import Line2D
+
+    width = _WIDTH if figure.columns > 1 else 0.7 * _WIDTH
+    heights = [
+        max(_ROW_HEIGHT * len(one.rows) + 0.06 if one.rows else _PLOT_HEIGHT for one in row) for row in figure.grid
+    ]
+    labels = [shortened(series.label, 60) for series in figure.legend]
+    legend_columns = max(int(width / (0.5 + _CHARACTER_WIDTH * max(map(len, labels), default=0))), 1)
+    line_chars = int(0.9 * width / _CHARACTER_WIDTH)
+    warning = textwrap.wrap(figure.warning or "", line_chars)
+    notes = textwrap.wrap(" ".join(figure.notes), line_chars) if with_notes else []
+    top = _LINE_HEIGHT * -(-len(labels) // legend_columns) + 0.03
+    height = top + sum(_ABOVE + one + _BELOW for one in heights) + _LINE_HEIGHT * len([*notes, *warning])
+
+    page = matplotlib.figure.Figure((width, height))
+    names = 0.15 + _CHARACTER_WIDTH * max((len(shortened(row)) for one in figure.panels for row in one.rows), default=0)
+    margin = names if figure.shares_rows else 0
+    column_width = (width - margin) / figure.columns
+    for panels, plot_height in zip(figure.grid, heights, strict=True):
+        top += _ABOVE + plot_height
+        for column, panel in enumerate(panels):
+            inset = 0.05 if figure.shares_rows else names if panel.rows else _LEFT
+            left, plot_width = margin + column * column_width + inset, max(column_width - inset - _RIGHT, 0.4)
+            axes = page.add_axes((left / width, 1 - top / height, plot_width / width, plot_height / height))
+            _draw_series(axes, panel)
+            _label(axes, panel, (plot_width, plot_height), names_rows=not (figure.shares_rows and column))
+        top += _BELOW
+    if labels:
+        handles = [Line2D([], [], **_look(series)) for series in figure.legend]
+        page.legend(handles, labels, loc="upper left", ncols=legend_columns, frameon=False, borderaxespad=0)
+    if notes:
+        page.text(0.005, 1 - top / height, "\n".join(notes), va="top")
+    if warning:
+        page.text(0.005, 0.03 / height, "\n".join(warning), va="bottom", fontweight="bold", color="#8a3b00")
+    return page
+
+
+def _draw_series(axes: "Axes", panel: Panel) -> None:
     for series in panel.series:
         x, y, low, high = series.arrays()
         colour = STYLES[series.style].colour
@@ -61,11 +89,28 @@ def _panel(axes: Axes, panel: Panel, title_chars: int) -> None:
         elif series.interval:
             axes.vlines(x, low, high, colors=colour, linewidth=1)
         axes.plot(x, y, **_look(series))
-    axes.set_xticks(list(across.ticks), list(across.ticks.values()))
-    axes.set_yticks(list(up.ticks), list(up.ticks.values()))
+    for start, end in panel.shaded:
+        axes.axvspan(start, end, color=SHADE, linewidth=0, zorder=0)
+    if panel.zero:
+        (axes.axvline if panel.rows else axes.axhline)(0, color="#666666", linewidth=0.5, dashes=(4, 4))
+
+
+def _label(axes: "Axes", panel: Panel, size: tuple[float, float], *, names_rows: bool) -> None:
+    (width, height), room = size, int((size[0] + _RIGHT) / _CHARACTER_WIDTH)
+    axes.locator_params(axis="x", nbins=4 if width < 2 else 6, steps=[1, 2, 5, 10])
+    if panel.rows:
+        axes.set_yticks(range(len(panel.rows)), [shortened(name) if names_rows else "" for name in panel.rows])
+        axes.set_ylim(len(panel.rows) - 0.4, -0.6)
+    else:
+        axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
     axes.grid(axis="y", color="black", alpha=0.08, linewidth=0.5)
-    axes.set(xlim=across[:2], ylim=up[:2], title=shortened(panel.title, title_chars))
-    axes.set(xlabel=shortened(panel.x_label), ylabel=shortened(panel.y_label))
+    axes.set(
+        title=shortened(panel.title, int(0.92 * room)),
+        xlabel=shortened(panel.x_label, room + 4),
+        ylabel=shortened(panel.y_label),
+    )
+    axes.xaxis.set_label_coords(0.5, -0.19 / height)
+    axes.yaxis.set_label_coords(-0.41 / width, 0.5)
 
 
 def _look(series: Series) -> dict[str, Any]:

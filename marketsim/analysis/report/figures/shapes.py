@@ -1,6 +1,5 @@
-"""What a figure shows, whatever draws it."""
+"""What a figure shows. The sections of a report describe their figures with these classes."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -8,8 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from marketsim.analysis.report.tables import MINUS
-from marketsim.outcomes.series import Floats
+from marketsim.analysis.inference.statistics import Floats
 
 
 class Style(NamedTuple):
@@ -47,14 +45,8 @@ class Series:
         """x, y and the two ends of the interval, with NaN for whatever cannot be drawn."""
         absent = np.full(np.shape(self.x), np.nan)
         columns = np.array([self.x, self.y, *(self.interval or (absent, absent))], np.float64)
-        x, y, low, high = np.where(np.isfinite(columns), columns, np.nan)
+        x, y, low, high = np.where(np.abs(columns) < 1e300, columns, np.nan)
         return x, y, low, high
-
-
-class Axis(NamedTuple):
-    low: float
-    high: float
-    ticks: dict[float, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,21 +58,6 @@ class Panel:
     rows: Sequence[str] = ()  # Names for y = 0, 1 and so on, from the top.
     zero: bool = False  # Whether a line marks no effect.
     shaded: Sequence[tuple[float, float]] = ()  # Stretches of x.
-
-    def axes(self) -> tuple[Axis, Axis]:
-        across, up = [np.empty(0)], [np.empty(0)]
-        measured = across if self.rows else up
-        for series in self.series:
-            x, y, low, high = series.arrays()
-            across.append(x)
-            up.append(y)
-            measured += [low, high]
-        if self.zero:
-            measured.append(np.zeros(1))
-        if self.rows:
-            names = {float(place): shortened(name) for place, name in enumerate(self.rows)}
-            return _axis(np.concatenate(across), 4), Axis(len(self.rows) - 0.4, -0.6, names)
-        return _axis(np.concatenate(across), 6), _axis(np.concatenate(up), 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,18 +94,3 @@ def shortened(text: str, most: int = _LABEL_CHARS) -> str:
     """Cut in the middle: the names of a factorial's cells differ at both ends."""
     text = " ".join(text.split())
     return text if len(text) <= most else f"{text[: most // 2]}\N{HORIZONTAL ELLIPSIS}{text[1 - most // 2 :]}"
-
-
-def _axis(values: Floats, most_steps: int) -> Axis:
-    values = np.clip(values[~np.isnan(values)], -1e300, 1e300)
-    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
-    if high - low <= max(1e-9 * abs(high), 1e-12):
-        half = abs(high) * 0.05 if abs(high) > 1e-12 else 1
-        low, high = low - half, high + half
-    low, high = low - 0.05 * (high - low), high + 0.05 * (high - low)
-    power = math.floor(math.log10((high - low) / most_steps))
-    multiple = next(one for one in (1, 2, 5, 10) if (high - low) / (one * 10.0**power) <= most_steps + 1)
-    step, decimals = multiple * 10.0**power, max(-power - (multiple == 10), 0)
-    form = f"z,.{decimals}f" if -7 < power < 8 else "z.3g"
-    ticks = (count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1))
-    return Axis(low, high, {tick: format(tick, form).replace("-", MINUS) for tick in ticks})

@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 
 from marketsim.analysis.inference.contrasts import MOCK_FLAG
-from marketsim.analysis.inference.controls import BEYOND_VALUE_RULE, LLM_DECISIONS, REPLACEMENT, VALUE_RULE
 from marketsim.analysis.report.figures import Figure, Panel, Series
 from marketsim.analysis.report.results import Exhibit, Results, Section, listed, seed_ranges
 from marketsim.analysis.report.tables import MINUS, Table
@@ -16,14 +15,6 @@ _STATUSES = {
     "replication": "The frozen hypotheses on the further seeds. They do not change the planned tests.",
     "unplanned": "These are not in the frozen plan, and so decide nothing.",
     "pilot": "The frozen hypotheses on other seeds, run before the planned ones were complete. They decide nothing.",
-}
-KINDS = {
-    REPLACEMENT: f"An {REPLACEMENT} includes the classical order flow that left the market.",
-    LLM_DECISIONS: f"An {LLM_DECISIONS} sets a model against the same slots under their original rules. Any trader who "
-    "follows value might show it.",
-    BEYOND_VALUE_RULE: f"An {BEYOND_VALUE_RULE} sets a model against a simple value trader in the same slots. Only "
-    "this tells an LLM from such a trader.",
-    VALUE_RULE: f"An {VALUE_RULE} is what that trader does to the market without any model.",
 }
 _DRAWN = 24
 
@@ -39,7 +30,9 @@ def hypotheses_section(results: Results) -> Section:
     if estimated := [claim for claim in claims if claim["pairs"]]:
         exhibits.append(_forest(results, estimated))
     return Section(
-        "Hypotheses", exhibits, [text for kind, text in KINDS.items() if any(c["kind"] == kind for c in claims)]
+        "Hypotheses",
+        exhibits,
+        [text for kind, text in results.kind.contrast_explanations.items() if any(c["kind"] == kind for c in claims)],
     )
 
 
@@ -53,7 +46,7 @@ def claim_notes(claim: Any) -> list[str]:
 
 def _cells(results: Results, claim: Any) -> list[str]:
     name = claim["hypothesis"]
-    designed = results.study.design["settings"]["hypotheses"]
+    designed = results.study.design.settings["hypotheses"]
     if claim["status"] == "unplanned" and name in designed:
         return list(designed[name]["weights"])
     return list(results.plan.hypotheses[name].weights)

@@ -46,7 +46,7 @@ def plan_section(results: Results) -> Section:
 def _cells(results: Results) -> Table:
     shown, notes = results.sample(list(results.cells), TABLE_CELLS)
     rows = [
-        (results.marked(cell), results.cells[cell]["versus"], len(results.seeds(cell)), own_settings(results, cell))
+        (results.marked(cell), results.cells[cell].versus, len(results.seeds(cell)), own_settings(results, cell))
         for cell in shown
     ]
     frame = pd.DataFrame(rows, columns=["cell", "compared with", "runs", "own settings"])
@@ -55,7 +55,7 @@ def _cells(results: Results) -> Table:
 
 def own_settings(results: Results, cell: str) -> str:
     """What the design file says about the cell, in short."""
-    levels, keys = results.cells[cell]["levels"], results.cells[cell]["keys"]
+    levels, keys = results.cells[cell].levels, results.cells[cell].keys
     parts = [f"{key}={level}" for key, level in levels.items()] or [_setting(results, cell, key) for key in keys]
     return listed([part.removeprefix("population.types.") for part in parts], 6)
 

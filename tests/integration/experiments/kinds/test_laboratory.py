@@ -9,7 +9,7 @@ import pytest
 import marketsim
 from marketsim.experiments.planning.cost import estimate
 from marketsim.experiments.planning.design_check import arithmetic_check
-from marketsim.experiments.planning.workload import make_plan
+from marketsim.experiments.planning.workload import plan_work
 from marketsim.simulation.run import Simulation
 from marketsim.store.workspace import Workspace
 
@@ -88,7 +88,7 @@ def test_final_wealth_is_what_the_trades_and_fifteen_payments_come_to(
 @pytest.mark.parametrize("design", [*ROBUSTNESS, *LABORATORIES])
 def test_a_design_is_affordable_matched_and_could_reject_with_two_seeds_lost(design):
     config = marketsim.load_config(f"+design={design}")
-    costs = estimate(make_plan([config], Workspace.find()))
+    costs = estimate(plan_work([config], Workspace.find()))
     assert 0 < costs.usd_expected < config.gateway.ceiling_usd == 40
     assert arithmetic_check(config, len(config.seed_list) - 2).can_reject
     treated = [cell for cell in config.cells.values() if cell.config.calls_model]

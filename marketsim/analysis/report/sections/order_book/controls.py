@@ -2,16 +2,15 @@
 
 import pandas as pd
 
-from marketsim.analysis.inference.controls import BEYOND_VALUE_RULE, LLM_DECISIONS
+from marketsim.analysis.inference.controls import BEYOND_VALUE_RULE, EXPLANATIONS, LLM_DECISIONS
 from marketsim.analysis.report.figures import Figure, Panel, Series
 from marketsim.analysis.report.results import Results, Section, listed
-from marketsim.analysis.report.sections.hypotheses import KINDS
+from marketsim.analysis.report.sections.exploratory import ESTIMATES
 from marketsim.analysis.report.tables import Table
 
 _TITLE = "Models against their controls"
 _POLICIES = {LLM_DECISIONS: "original", BEYOND_VALUE_RULE: "value_rule"}
 _CELLS, _OUTCOMES = 16, 3
-_ESTIMATES = ["estimate", "ci_low", "ci_high"]
 
 
 def controls_section(results: Results) -> Section:
@@ -22,7 +21,7 @@ def controls_section(results: Results) -> Section:
         return Section(_TITLE, [])
     cells, sampled = results.sample(list(dict.fromkeys(effects["cell"])), _CELLS)
     outcomes = results.headline_outcomes(cells, _OUTCOMES)
-    text = [KINDS[kind] for kind in _POLICIES]
+    text = [EXPLANATIONS[kind] for kind in _POLICIES]
     for kind, policy in _POLICIES.items():
         compared = set(effects["cell"][effects["kind"] == kind])
         if lacking := [cell for cell in results.with_models if cell not in compared]:
@@ -45,7 +44,7 @@ def _panel(results: Results, effects: pd.DataFrame, outcome: str, cells: list[st
     for style, (kind, policy) in enumerate(_POLICIES.items()):
         rows = effects[(effects["outcome"] == outcome) & (effects["kind"] == kind)]
         if len(rows):
-            estimate, low, high = rows[_ESTIMATES].to_numpy().T * measure.scale
+            estimate, low, high = rows[ESTIMATES].to_numpy().T * measure.scale
             places = [cells.index(cell) + 0.3 * style - 0.15 for cell in rows["cell"]]
             series.append(Series("points", estimate, places, f"against {policy}", style, (low, high)))
     names = [results.marked(cell) for cell in cells]
@@ -57,7 +56,7 @@ def _frame(results: Results, effects: pd.DataFrame) -> pd.DataFrame:
     for claim in effects.sort_values("outcome", kind="stable").to_dict("records"):
         measure = results.measure(claim["outcome"])
         outcome, kind = f"{measure.words} ({measure.difference_unit})", claim["kind"].removeprefix("effect of ")
-        numbers = [*(claim[key] * measure.scale for key in _ESTIMATES), claim["p_adjusted"]]
+        numbers = [*(claim[key] * measure.scale for key in ESTIMATES), claim["p_adjusted"]]
         rows.append([outcome, results.marked(claim["cell"]), claim["versus"], kind, *numbers])
     headings = ["outcome", "cell", "versus", "effect of", "estimate", "low", "high", "adjusted p"]
     return pd.DataFrame(rows, columns=headings)

@@ -4,8 +4,10 @@ import pandas as pd
 
 from marketsim.analysis.report.figures import REFERENCE, Figure, Panel, Series
 from marketsim.analysis.report.results import TABLE_CELLS, Exhibit, Results, Section, evenly
-from marketsim.analysis.report.sections.order_book.paths import PRICE_AXIS
+from marketsim.analysis.report.sections.order_book.human import read_human
+from marketsim.analysis.report.sections.order_book.paths import PRICE_AXIS, affordable_seeds
 from marketsim.analysis.report.tables import Table
+from marketsim.config.run import RunConfig
 from marketsim.outcomes.efficiency import period_table
 from marketsim.outcomes.series import split_by_asset
 
@@ -13,12 +15,17 @@ _CELLS, _SEEDS, _PERIODS = 9, 10, 200
 _MEASURES = ("rad", "rd")
 
 
-def laboratory_section(results: Results, human: pd.DataFrame | None) -> Section:
-    cells = [cell for cell in results.finished if results.is_laboratory(cell)]
+def laboratory_cells(results: Results[RunConfig]) -> list[str]:
+    return [cell for cell in results.cells if results.settings(cell)["market"]["value"]["lifetime"]]
+
+
+def laboratory_section(results: Results[RunConfig]) -> Section:
+    human = read_human(results.human_table) if results.human_table else None
+    cells = [cell for cell in laboratory_cells(results) if results.seeds(cell)]
     if not cells:
         return Section("Laboratory markets", [])
     shown, sampled = results.sample(cells, _CELLS)
-    seeds = results.affordable_seeds(shown, _SEEDS)
+    seeds = affordable_seeds(results, shown, _SEEDS)
     notes = [
         f"Each period's volume-weighted price in the first asset, for the first {seeds} seeds at most, and their mean. "
         "A period without a trade has no price.",
@@ -29,7 +36,7 @@ def laboratory_section(results: Results, human: pd.DataFrame | None) -> Section:
     return Section("Laboratory markets", [figure, *_mispricing(results, cells, human)])
 
 
-def _periods(results: Results, cell: str, most_seeds: int) -> Panel:
+def _periods(results: Results[RunConfig], cell: str, most_seeds: int) -> Panel:
     market, prices, series = results.config(cell).market, [], []
     periods = [place + 1 for place in evenly(market.periods, _PERIODS)]
     values = pd.Series(dtype="float64")
@@ -48,7 +55,7 @@ def _periods(results: Results, cell: str, most_seeds: int) -> Panel:
     return Panel(results.marked(cell), "period", PRICE_AXIS, series)
 
 
-def _mispricing(results: Results, cells: list[str], human: pd.DataFrame | None) -> list[Exhibit]:
+def _mispricing(results: Results[RunConfig], cells: list[str], human: pd.DataFrame | None) -> list[Exhibit]:
     shown, sampled = results.sample(cells, TABLE_CELLS)
     groups = [(results.marked(cell), "simulated", [results.values(cell, one) for one in _MEASURES]) for cell in shown]
     for label, markets in human.groupby("label", sort=False) if human is not None else ():

@@ -1,21 +1,22 @@
-"""How each cell's market behaved: stylised facts, bubbles and crashes, and the user's own outcomes."""
-
-from collections.abc import Sequence
+"""How each cell's market behaved: stylised facts, bubbles and crashes."""
 
 import numpy as np
 from scipy import special
 
 from marketsim.analysis.report.figures import REFERENCE, Figure, Panel, Series
 from marketsim.analysis.report.results import Exhibit, Results, Section, evenly
+from marketsim.analysis.report.sections.order_book.paths import affordable_seeds
+from marketsim.analysis.report.sections.outcomes import figure_by_seed
+from marketsim.config.run import RunConfig
 from marketsim.outcomes import fragility, returns
 from marketsim.outcomes.series import AssetSeries, Floats
 
 _LIQUIDITY = ("quoted_spread_bp", "effective_spread_bp", "depth5_lots", "impact_bp_per_100", "volume")
 _DRAWN = ("volatility_bp", "acf1", "excess_kurtosis", "abs_acf_sum10", "quoted_spread_bp", "tracking_error")
-_CELLS, _SEEDS, _LAGS, _QUANTILES = 20, 30, 20, 60
+_SEEDS, _LAGS, _QUANTILES = 30, 20, 60
 
 
-def facts_section(results: Results) -> Section:
+def facts_section(results: Results[RunConfig]) -> Section:
     cells = results.finished
     if not cells:
         return Section("Stylised facts", [])
@@ -28,21 +29,13 @@ def facts_section(results: Results) -> Section:
     exhibits = [
         results.means_table("stylised_facts", "Returns", cells, results.headings(returns.NAMES), meaning),
         results.means_table("liquidity", "Liquidity and efficiency", cells, quality),
-        *_by_seed(results, "stylised_facts", "The facts, seed by seed", _DRAWN),
+        *figure_by_seed(results, "stylised_facts", "The facts, seed by seed", _DRAWN),
         *_returns(results, cells[0]),
     ]
     return Section("Stylised facts", exhibits)
 
 
-def own_outcomes_section(results: Results) -> Section:
-    names = results.own_outcomes
-    if not (names and results.finished):
-        return Section("Your outcomes", [])
-    table = results.means_table("own_outcomes", "Means by cell", results.finished, {name: name for name in names})
-    return Section("Your outcomes", [table, *_by_seed(results, "own_outcomes", "Seed by seed", names[:9])])
-
-
-def fragility_section(results: Results) -> Section:
+def fragility_section(results: Results[RunConfig]) -> Section:
     if not results.finished:
         return Section("Bubbles and crashes", [])
     grid = {
@@ -61,30 +54,9 @@ def fragility_section(results: Results) -> Section:
     return Section("Bubbles and crashes", [table])
 
 
-def seed_marks(results: Results, samples: Sequence[tuple[str, str]]) -> list[Series]:
-    """For a panel with a row for each cell and outcome: the seeds, and their mean with its interval."""
-    values = [results.values(cell, outcome) for cell, outcome in samples]
-    marks = [(value, row) for row, seeds in enumerate(values) for value in seeds.iloc[:_SEEDS]]
-    mean, low, high = zip(*map(results.interval, values), strict=True)
-    label = f"mean, with {results.confidence} interval"
-    return [
-        Series("points", [x for x, _ in marks], [y for _, y in marks], f"a seed (up to {_SEEDS})", 0, faint=True),
-        Series("points", mean, range(len(values)), label, 1, (low, high)),
-    ]
-
-
-def _by_seed(results: Results, name: str, title: str, outcomes: Sequence[str]) -> list[Exhibit]:
-    shown, notes = results.sample(results.finished, _CELLS, results.first_to_define(results.finished, outcomes))
-    rows, panels = [results.marked(cell) for cell in shown], []
-    for outcome in results.defined(shown, outcomes):
-        measure, series = results.measure(outcome), seed_marks(results, [(cell, outcome) for cell in shown])
-        panels.append(Panel(measure.words, f"{measure.words} ({measure.unit})", "", series, rows))
-    return [Figure(name, title, panels, notes, results.warning(shown))] if panels else []
-
-
-def _returns(results: Results, cell: str) -> list[Exhibit]:
+def _returns(results: Results[RunConfig], cell: str) -> list[Exhibit]:
     market, runs = results.config(cell).market, []
-    for seed in results.seeds(cell)[: results.affordable_seeds([cell], _SEEDS)]:
+    for seed in results.seeds(cell)[: affordable_seeds(results, [cell], _SEEDS)]:
         if (ticks := results.frame(cell, seed, "ticks", ["mid", "bid", "ask", "volume", "dividend"])) is not None:
             first_asset = {str(name): column.to_numpy()[:: market.assets] for name, column in ticks.items()}
             series = AssetSeries(first_asset, {}, market.warmup, market).returns_between_prices

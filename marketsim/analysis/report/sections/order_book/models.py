@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from marketsim.analysis.inference.contrasts import MIN_VALID_RATE
 from marketsim.analysis.report.results import TABLE_CELLS, Exhibit, Results, Section, listed
 from marketsim.analysis.report.tables import Table
-from marketsim.messages import CAUSES
+from marketsim.config.run import RunConfig
+from marketsim.messages import CAUSES, LOW_VALID_RATE
 from marketsim.outcomes import forecasts
 
 _TOTALS = {
@@ -26,20 +26,20 @@ _OF_COHORTS = {
 }
 
 
-def validity_section(results: Results) -> Section:
+def validity_section(results: Results[RunConfig]) -> Section:
     cells = results.with_models
     if not cells:
         return Section("Validity and cost", [])
     causes = {f"llm_{cause}_rate": f"{cause.replace('_', ' ')} (%)" for cause in CAUSES}
     columns = {"llm_valid_rate": "valid (%)", **causes, "llm_hold_rate": "chose to hold (%)", "herding": "herding"}
     meaning = "An invalid answer counts as a hold. A budget halt asked no model, and is a share of all decisions."
-    low = [results.marked(cell) for cell in cells if results.mean(cell, "llm_valid_rate") < 100 * MIN_VALID_RATE]
-    text = [f"Under {MIN_VALID_RATE:.0%} of the answers are valid in {listed(low)}."] if low else []
+    low = [results.marked(cell) for cell in cells if results.mean(cell, "llm_valid_rate") < 100 * LOW_VALID_RATE]
+    text = [f"Under {LOW_VALID_RATE:.0%} of the answers are valid in {listed(low)}."] if low else []
     validity = results.means_table("validity", "Valid answers, and the causes of the others", cells, columns, meaning)
     return Section("Validity and cost", [validity, _cost(results, cells)], text)
 
 
-def _cost(results: Results, cells: list[str]) -> Table:
+def _cost(results: Results[RunConfig], cells: list[str]) -> Table:
     sums = results.outcomes.groupby("cell", sort=False)[list(_TOTALS)].sum()
     shown, sampled = results.sample(cells, TABLE_CELLS)
     frame = pd.DataFrame([*sums.loc[shown].to_numpy(), sums.sum().to_numpy()], columns=list(_TOTALS))
@@ -53,7 +53,7 @@ def _cost(results: Results, cells: list[str]) -> Table:
     return Table("cost", "Calls, tokens and cost", frame, [" ".join([meaning, *sampled])], results.warning(cells))
 
 
-def cohorts_section(results: Results) -> Section:
+def cohorts_section(results: Results[RunConfig]) -> Section:
     mixed = [cell for cell in results.with_models if results.settings(cell)["llm"]["cohorts"]]
     if not mixed:
         return Section("Cohorts", [])
@@ -74,7 +74,7 @@ def cohorts_section(results: Results) -> Section:
     return Section("Cohorts", [Table("cohorts", "Outcomes by cohort", frame, notes, results.warning(shown))])
 
 
-def forecasts_section(results: Results) -> Section:
+def forecasts_section(results: Results[RunConfig]) -> Section:
     exhibits: list[Exhibit] = []
     if cells := [cell for cell in results.with_models if results.settings(cell)["llm"]["forecast"]]:
         meaning = (

@@ -10,6 +10,7 @@ from scipy import special
 
 from marketsim.analysis.report.figures import REFERENCE, Figure, Panel, Series
 from marketsim.analysis.report.results import Results, Section, evenly
+from marketsim.config.run import RunConfig
 from marketsim.config.shocks import Shock
 from marketsim.outcomes.series import Floats
 
@@ -17,6 +18,13 @@ PRICE_AXIS = "price (currency)"
 _SINCE = "ticks since the shock"
 _PANELS, _SEEDS, _POINTS = 9, 30, 600
 _BEFORE_TICKS, _AFTER_TICKS = 50, 100
+_TICK_ROWS = 2_000_000  # One figure may read this many.
+
+
+def affordable_seeds(results: Results[RunConfig], cells: list[str], most: int) -> int:
+    """How many seeds of each of the cells to read, so that long runs are read in smaller numbers."""
+    rows = sum(results.config(cell).market.ticks * results.config(cell).market.assets for cell in cells)
+    return max(min(most, _TICK_ROWS // max(rows, 1)), 1)
 
 
 def price_line(ticks: pd.DataFrame, column: str, label: str, style: int) -> Series:
@@ -25,7 +33,7 @@ def price_line(ticks: pd.DataFrame, column: str, label: str, style: int) -> Seri
     return Series("line", ticks["tick"].to_numpy()[shown], ticks[column].to_numpy()[shown], label, style)
 
 
-def paths_section(results: Results) -> Section:
+def paths_section(results: Results[RunConfig]) -> Section:
     controls = {results.versus(cell) for cell in results.finished}
     cells = [cell for cell in results.finished if results.versus(cell) or cell not in controls]
     shown, notes = results.sample(cells, _PANELS)
@@ -42,7 +50,7 @@ def paths_section(results: Results) -> Section:
     return Section("Price paths", [Figure("price_paths", "Paired price paths against value", panels, notes, warning)])
 
 
-def _paths(results: Results, cell: str, most_assets: int) -> list[Panel]:
+def _paths(results: Results[RunConfig], cell: str, most_assets: int) -> list[Panel]:
     versus, market = results.versus(cell), results.config(cell).market
     paired = set(results.seeds(cell)) & set(results.seeds(versus) if versus else [])
     seed, columns = min(paired or results.seeds(cell)), ["tick", "asset", "mid", "value"]
@@ -60,11 +68,11 @@ def _paths(results: Results, cell: str, most_assets: int) -> list[Panel]:
     return panels
 
 
-def shocks_section(results: Results) -> Section:
+def shocks_section(results: Results[RunConfig]) -> Section:
     shocked = [cell for cell in results.finished if results.labels(cell)["shock"]]
     shown, sampled = results.sample(shocked, _PANELS)
     involved = list(dict.fromkeys([*shown, *filter(None, map(results.versus, shown))]))
-    most_seeds, windows = results.affordable_seeds(involved, _SEEDS), _Windows(results)
+    most_seeds, windows = affordable_seeds(results, involved, _SEEDS), _Windows(results)
     prices, spreads = [], []
     for cell in shown:
         shock, versus = cast(Shock, results.config(cell).first_shock), results.versus(cell)
@@ -102,7 +110,7 @@ def shocks_section(results: Results) -> Section:
 class _Windows:
     """Cuts runs to the ticks around a shock. A control that several cells share is read once."""
 
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: Results[RunConfig]) -> None:
         self._results = results
         self._read: dict[tuple[str, int, int], Floats] = {}
 

@@ -2,7 +2,7 @@
 
 from marketsim.analysis.report.figures import Figure, Panel
 from marketsim.analysis.report.results import Results, Section
-from marketsim.analysis.report.sections.order_book.market import seed_marks
+from marketsim.analysis.report.sections.outcomes import seed_marks
 
 _PREFIX = "excess_return_"
 _CELLS = 6

@@ -1,34 +1,13 @@
-"""The words and units in which outcomes are shown."""
+"""The words and units in which the market's outcomes are shown."""
 
-from typing import NamedTuple
-
-_UNITLESS = "no unit"
-
-
-class Measure(NamedTuple):
-    words: str
-    unit: str
-
-    @property
-    def scale(self) -> int:
-        """Outcomes are saved as fractions."""
-        return 100 if self.unit == "%" else 1
-
-    @property
-    def heading(self) -> str:
-        return self.words if self.unit == _UNITLESS else f"{self.words} ({self.unit})"
-
-    @property
-    def difference_unit(self) -> str:
-        return "% points" if self.unit == "%" else self.unit
-
+from marketsim.kind import NO_UNIT, Measure
 
 _MEASURES = {
     "volatility_bp": Measure("volatility", "bp"),
-    "acf1": Measure("autocorrelation", _UNITLESS),
-    "vr5": Measure("variance ratio", _UNITLESS),
-    "excess_kurtosis": Measure("excess kurtosis", _UNITLESS),
-    "abs_acf_sum10": Measure("clustering", _UNITLESS),
+    "acf1": Measure("autocorrelation", NO_UNIT),
+    "vr5": Measure("variance ratio", NO_UNIT),
+    "excess_kurtosis": Measure("excess kurtosis", NO_UNIT),
+    "abs_acf_sum10": Measure("clustering", NO_UNIT),
     "quoted_spread_bp": Measure("quoted spread", "bp"),
     "effective_spread_bp": Measure("effective spread", "bp"),
     "depth5_lots": Measure("depth", "lots"),
@@ -46,7 +25,7 @@ _MEASURES = {
     "recovery_ticks": Measure("recovery", "ticks"),
     "recovered": Measure("recovered", "%"),
     "no_trades": Measure("runs without trade", "%"),
-    "gini": Measure("Gini", _UNITLESS),
+    "gini": Measure("Gini", NO_UNIT),
     "forecast_error": Measure("forecast error", "%"),
     "forecast_error_naive": Measure("no-change error", "%"),
     "forecast_dispersion": Measure("dispersion", "%"),
@@ -64,4 +43,4 @@ def built_in_measure(outcome: str) -> Measure:
         return Measure(words, "%")
     if outcome.startswith(_COUNTS):
         return Measure(words, "count")
-    return Measure(words, next((unit for end, unit in _BY_ENDING.items() if outcome.endswith(end)), _UNITLESS))
+    return Measure(words, next((unit for end, unit in _BY_ENDING.items() if outcome.endswith(end)), NO_UNIT))

@@ -6,27 +6,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Template
 
 from marketsim.config.providers import LibraryProvider
 from marketsim.errors import InputError
-from marketsim.experiments.launch.user_code import UserCode
-from marketsim.experiments.planning.identity import cell_identity
-from marketsim.experiments.replication import FORMAT_VERSION
+from marketsim.experiments.planning.identity import cell_identity, outcomes_version
 from marketsim.experiments.replication.data_files import data_files
 from marketsim.experiments.replication.source import installed_versions, source_files
-from marketsim.experiments.replication.verification import digest_difference
 from marketsim.gateway.cache_export import export_entries
 from marketsim.hashing import file_sha256
-from marketsim.outcomes import outcomes_version
 from marketsim.store.files import PARTIAL, json_bytes, write_whole
 from marketsim.store.libraries import library_path, load_library
-from marketsim.store.manifest import version_that_made
+from marketsim.store.manifest import Manifest
 from marketsim.store.runs import RunFolder, file_digest
 from marketsim.store.studies import SEAL, Study
+from marketsim.user_folders import use_saved_code
 
+FORMAT_VERSION = 1
 _STUDY_FILES = ("design.json", "plan.json", "state.json", "outcomes.parquet", "effects.parquet", "report.html")
 _RUN_FILES = ("manifest.json", "config.yaml", "outcomes.json")
 
@@ -65,36 +62,36 @@ def export(study: Study, out: Path | None = None) -> Package:
     return package
 
 
-def _require_current(study: Study, runs: list[RunFolder]) -> dict[str, Any]:
+def _require_current(study: Study, runs: list[RunFolder]) -> Manifest:
     """The package holds the installed source, so that must be what made the runs. Returns a run's manifest."""
     listed = set(study.outcomes[["cell", "seed"]].itertuples(index=False, name=None))
-    if not runs or listed != {(run.cell, run.seed) for run in runs} or "stamp" not in study.folder.state():
+    if not runs or listed != {(run.cell, run.seed) for run in runs} or not study.folder.state().stamp:
         raise InputError(f"the tables of {study.name} do not cover its runs; launch it again, and then export it")
-    UserCode.of([study.config], shared_disk=False).install()
+    use_saved_code(study.design.code)
     cells = {
         name: (cell_identity(cell.config), outcomes_version(cell.config)) for name, cell in study.config.cells.items()
     }
     for run in runs:
-        if damage := digest_difference(run):
+        if damage := run.damage():
             raise InputError(f"{study.name}/{run.name}: {damage}; remove its folder and launch the study again")
         manifest = run.manifest()
-        if (manifest["identity"], manifest["outcomes_version"]) != cells[run.cell]:
+        if (manifest.identity, manifest.outcomes_version) != cells[run.cell]:
             raise InputError(
                 f"{study.name}/{run.name} was made by other code than is installed. Launch the study again, which "
-                f"replays it from the cache, or export it with {version_that_made(manifest)}"
+                f"replays it from the cache, or export it with {manifest.made_by}"
             )
     return manifest
 
 
 def _contents(
-    study: Study, runs: list[RunFolder], package: Package, manifest: dict[str, Any]
+    study: Study, runs: list[RunFolder], package: Package, manifest: Manifest
 ) -> Iterator[tuple[str, Path | bytes]]:
     cells, source = [cell.config for cell in study.config.cells.values()], source_files()
-    data = sorted({(file.path, file.sha256) for cell in cells if (file := cell.market.value.file)})
-    versions = {"version": manifest["packages"]["marketsim"], "python": manifest["packages"]["python"]}
+    data = sorted({file for cell in cells for file in study.kind.outside_data(cell)})
+    versions = {"version": manifest.packages["marketsim"], "python": manifest.packages["python"]}
     readme = Template((Path(__file__).parent / "templates/README.md").read_text("utf-8"), trim_blocks=True)
     yield "README.md", readme.render(study=study, data=data, **versions, **vars(package)).encode()
-    facts = {"study": study.name, "exported_at": _now(), "git_revision": manifest["git_revision"]}
+    facts = {"study": study.name, "exported_at": _now(), "git_revision": manifest.git_revision}
     listed = [{"name": name, "sha256": sha256} for name, sha256 in data]
     yield "package.json", json_bytes({"format_version": FORMAT_VERSION, **facts, "outside_data": listed})
     yield "environment.txt", installed_versions(source["requirements.lock"].read_text()).encode()

@@ -1,0 +1,68 @@
+"""Which provider a cell or a cohort gets.
+
+1. The design's provider is the option that its `defaults` choose, or the extended study's, or else the mock. Whatever
+   a design file writes under `provider` then changes it.
+2. A cell's own `provider` changes the design's, and a cohort's changes its cell's.
+3. `provider=NAME` on the command line overrules all of these, so `provider=mock` never spends. Their settings survive
+   only if they were meant for that same provider.
+"""
+
+from typing import Any
+
+from marketsim.config.trees import merged
+from marketsim.errors import InputError
+from marketsim.experiments.design.composition import Composer, Tree
+
+
+class ProviderChoice:
+    def __init__(self, composer: Composer, start: Tree, files: list[tuple[bool, Any]], typed: str | None) -> None:
+        """`files` has, for each design file, whether it chose `start` and what it wrote. `typed` is `provider=`."""
+        self._composer = composer
+        self._typed = typed
+        self.designed = start
+        for chose_it, written in files:
+            if chose_it and self.designed.get("name") != start.get("name"):
+                self.designed = start
+            self.designed = self.changed(self.designed, written)
+        # Naming the design's own provider on the command line changes nothing.
+        keeps_design = typed is None or typed == self.designed.get("name")
+        self.shared = self.designed if keeps_design else composer.option("provider", str(typed))
+
+    def changed(self, current: Tree, patch: Any) -> Tree:
+        """A name chooses another provider, and so does a mapping that has one. Any other adjusts the current one."""
+        if isinstance(patch, str):
+            return current if patch == current.get("name") else self._composer.option("provider", patch)
+        if not isinstance(patch, dict):
+            raise InputError(f"provider is {patch!r}; it must be a name, or settings as in {{key: value}}")
+        name = "custom" if "_target_" in patch else patch.get("name", current.get("name"))
+        adjusted: Tree = merged(still_applying(self.changed(current, str(name)), patch), patch)
+        return adjusted
+
+    def overrules(self, own: Any, *, from_command_line: bool = False) -> bool:
+        """Whether `provider=` takes the place of what a cell or a cohort says about its provider."""
+        if self._typed is None or not own:
+            return False
+        meant_for = self.changed(self.designed, own)["name"]
+        names_no_provider = isinstance(own, dict) and not {"name", "_target_"} & own.keys()
+        # Such settings are meant for the design's provider, unless that has no settings of those names.
+        if names_no_provider and (from_command_line or not own.keys() <= self.designed.keys()):
+            return self._typed in ("mock", "library") and not own.keys() <= self.shared.keys()
+        return bool(meant_for != self._typed)
+
+
+def still_applying(provider: Tree, patch: Tree) -> Tree:
+    """A provider's settings, without those that belong to a model or a host which the patch replaces.
+
+    A Chat Completions host's prices are for one model, and its key must not be sent to another host.
+    """
+    old_host, new_host = (str(one.get("base_url")).split("/")[:3] for one in (provider, provider | patch))
+    new_model = provider.get("model") not in (None, (provider | patch).get("model"))
+    if provider.get("name") == "embedded" and new_model:
+        return provider | {"revision": None}
+    if provider.get("name") != "local":
+        return provider
+    if old_host != new_host and provider.get("key_variable"):
+        return provider | {"key_variable": None, "prices": {}}
+    prices = provider.get("prices")
+    paid = provider.get("key_variable") and isinstance(prices, dict) and any(prices.values())
+    return provider | {"prices": {}} if new_model and paid else provider

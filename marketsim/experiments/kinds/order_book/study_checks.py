@@ -1,0 +1,85 @@
+"""Finds hypotheses that a market could never test, and treatments that could never take effect."""
+
+from collections.abc import Iterator
+
+from marketsim.config.run import RunConfig, as_order_book
+from marketsim.config.study import StudyConfig
+from marketsim.config.trees import ABSENT, differences, leaves, within
+from marketsim.outcomes.run import always_null
+from marketsim.outcomes.shock import WINDOW_TICKS
+
+
+def study_problems(config: StudyConfig) -> Iterator[str]:
+    runs = {name: as_order_book(cell.config) for name, cell in config.cells.items()}
+    yield from _untestable_hypotheses(config, runs)
+    yield from _idle_cells(config, runs)
+    yield from _idle_factors(config, runs)
+    planted = [run for run in runs.values() if any(shock.post for shock in run.shocks)]
+    if planted and not any(run.calls_model for run in planted):
+        yield "shocks plants a rumour on the feed, and no cell with it has LLM traders to read it"
+
+
+def _untestable_hypotheses(config: StudyConfig, runs: dict[str, RunConfig]) -> Iterator[str]:
+    for name, hypothesis in config.hypotheses.items():
+        key, outcome = f"hypotheses.{name}", hypothesis.outcome
+        for cell in hypothesis.weights:
+            if reason := always_null(outcome, runs[cell]):
+                yield f"{key}: {outcome} is always null in the cell {cell}, because {reason}"
+            elif (
+                outcome.endswith("pass_through")
+                and (ticks := _window_end(outcome, runs[cell])) > runs[cell].market.ticks
+            ):
+                yield f"{key}: {outcome} needs {ticks} market.ticks in the cell {cell}, or its window is cut short"
+
+
+def _window_end(outcome: str, run: RunConfig) -> int:
+    shock_end = run.first_shock.end if run.first_shock else 0
+    return shock_end + WINDOW_TICKS if outcome.startswith("residual") else shock_end
+
+
+def _idle_cells(config: StudyConfig, runs: dict[str, RunConfig]) -> Iterator[str]:
+    for name, cell in config.cells.items():
+        run, is_listed = runs[name], not (cell.levels or cell.inherited)
+        if is_listed and cell.versus and (keys := _idle_keys(run, runs[cell.versus])):
+            yield (
+                f"cells.{name} differs from {cell.versus} only in {', '.join(keys)}, which cannot take effect; "
+                "check the setting that switches it on, such as llm.share"
+            )
+        if "llm.hide" in cell.keys and not cell.levels and run.replaced_count and not run.calls_model:
+            yield f"cells.{name} sets llm.hide, which hides nothing from a matched control; only a model has a prompt"
+
+
+def _idle_factors(config: StudyConfig, runs: dict[str, RunConfig]) -> Iterator[str]:
+    levels = {name: cell.levels for name, cell in config.cells.items() if cell.levels and not cell.inherited}
+    in_force = {name: repr(_in_force(runs[name])) for name in levels}
+    for factor in next(iter(levels.values()), {}):
+        others = {name: repr({**own, factor: None}) for name, own in levels.items()}
+        results = {(others[name], in_force[name]) for name in levels}
+        if not within(factor, "provider") and len(results) == len(set(others.values())) < len(levels):
+            yield f"factors.{factor} cannot take effect in any cell; check its values and what switches it on"
+
+
+def _idle_keys(cell: RunConfig, control: RunConfig) -> list[str]:
+    """A provider that no cell uses is no error, and neither are two cells that are meant to be the same."""
+    if _in_force(cell) != _in_force(control):
+        return []
+    changed = differences(*(run.model_dump(include={"market", "population", "llm"}) for run in (cell, control)))
+    keys = [key for key, (own, _) in changed.items() if own is not ABSENT and not within(key, "llm.cohorts")]
+    return keys if cell.prompt.version == control.prompt.version else [*keys, "prompt"]
+
+
+def _in_force(run: RunConfig) -> dict[str, object]:
+    """The settings that change results, less those that another one switches off."""
+    market = run.market
+    switched_off = {
+        "market.auction.every_ticks": market.mechanism != "auction",
+        "market.auction.collar": market.mechanism != "auction" and not market.halts.band,
+        "market.halts": not market.halts.band,
+        "market.credit.borrow_fee_per_tick": not market.credit.short_sales,
+        "market.value.correlation": market.assets == 1,
+        "population.endowment_log_sd": bool(run.population.endowments),
+        "llm.post_chars": not run.llm.feed_posts,
+    }
+    idle = [key for key, is_off in switched_off.items() if is_off]
+    idle += [f"market.value.{key}" for key in market.asset.idle_settings()]
+    return {key: one for key, one in leaves(run.result_settings()) if not any(within(key, part) for part in idle)}

@@ -1,0 +1,115 @@
+"""The folders from which the user's own modules are imported.
+
+Python keeps one module for each name, and two designs may each have a `mine.py`. So one design's folders are current
+at a time. When others take their place, the modules that came from them are forgotten if any would now be another file.
+"""
+
+import functools
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from marketsim.errors import InputError
+
+Result = TypeVar("Result")
+
+_current: list[str] = []
+_added_to_path: list[str] = []  # Those of the current folders that Python would not have searched by itself.
+_cache_clearers: list[Callable[[], None]] = []
+
+
+def current_folders() -> tuple[str, ...]:
+    return tuple(_current)
+
+
+def cached_for_folders(compute: Callable[[str], Result]) -> Callable[[str], Result]:
+    """Like `functools.cache`, for a result that holds only as long as the user's modules stay the same."""
+    cached = functools.cache(compute)
+    _cache_clearers.append(cached.cache_clear)
+    return cached
+
+
+def use_folders(folders: Iterable[str], *, before_others: bool = False) -> None:
+    """Makes these the current folders. They are searched last, so that a user's file hides no library."""
+    wanted = list(dict.fromkeys(folders))
+    if wanted == _current and all(folder in sys.path for folder in _added_to_path):
+        return
+    loaded = _loaded_modules()
+    if any(_find(name, wanted) != _find(name, _current) for name in loaded):
+        forget_modules()
+    sys.path[:] = [entry for entry in sys.path if entry not in _added_to_path]
+    searched = {Path(entry).resolve() for entry in sys.path}
+    _current[:], _added_to_path[:] = wanted, [folder for folder in wanted if Path(folder).resolve() not in searched]
+    place = 0 if before_others else len(sys.path)
+    sys.path[place:place] = _added_to_path
+    _require_own_file.cache_clear()
+
+
+def use_saved_code(files: Mapping[str, str]) -> None:
+    """Makes a study's saved source files the user's code, unless the current folders hold the very same."""
+    if not all(_is_current(path, text) for path, text in files.items()):
+        use_folders([unpack(files)], before_others=True)
+
+
+def forget_modules() -> None:
+    """The user's modules are read from their files again when they are next needed."""
+    loaded = _loaded_modules()
+    for name in [name for name in sys.modules if name.partition(".")[0] in loaded]:
+        del sys.modules[name]
+    for clear in _cache_clearers:
+        clear()
+
+
+def require_own_file(module: str) -> None:
+    """Refuses a module that Python took from elsewhere, although the current folders have another of that name."""
+    if imported := getattr(sys.modules.get(module), "__file__", None):
+        _require_own_file(module, imported)
+
+
+@functools.cache
+def _require_own_file(module: str, imported: str) -> None:
+    own = _find(module, _current)
+    if own and own.is_file() and own.read_bytes() != Path(imported).read_bytes():
+        raise InputError(f"{own} cannot be used, because Python takes the module {module} from {imported}; rename one")
+
+
+def root_of(module: str, file: Path) -> Path:
+    """The folder on `sys.path` from which the module was imported."""
+    return file.parents[min(module.count(".") + (file.name == "__init__.py"), len(file.parents) - 1)]
+
+
+def unpack(files: Mapping[str, str]) -> str:
+    """Writes source files, by their importable path, to a folder that lasts as long as this process."""
+    return _scratch(tuple(sorted(files.items()))).name
+
+
+@functools.cache
+def _scratch(files: tuple[tuple[str, str], ...]) -> "tempfile.TemporaryDirectory[str]":
+    folder = tempfile.TemporaryDirectory(prefix="marketsim-code-")
+    for path, text in files:
+        file = Path(folder.name, path).resolve()
+        if not file.is_relative_to(Path(folder.name).resolve()):
+            raise InputError(f"the saved source file {path} points outside its folder")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode())
+    return folder
+
+
+def _is_current(path: str, text: str) -> bool:
+    return any((file := Path(folder, path)).is_file() and file.read_bytes() == text.encode() for folder in _current)
+
+
+def _find(module: str, folders: list[str]) -> Path | None:
+    """The file, or the folder of a package, that the first of these folders has for the module."""
+    paths = (Path(folder, module.replace(".", "/") + ending) for folder in folders for ending in (".py", ""))
+    return next((path for path in paths if path.exists()), None)
+
+
+def _loaded_modules() -> set[str]:
+    """The top-level names of the modules that were imported from the folders which were added to the path."""
+    added = tuple(_added_to_path)
+    files = ((name, str(getattr(module, "__dict__", {}).get("__file__"))) for name, module in list(sys.modules.items()))
+    names = {name for name, file in files if file.startswith(added) and str(root_of(name, Path(file))) in added}
+    return {name.partition(".")[0] for name in names} - {"marketsim", "marketsim_conf", "__main__", "__mp_main__"}
