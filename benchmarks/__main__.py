@@ -3,6 +3,7 @@
 import sys
 
 from benchmarks import engine, gateway, scale, study
+from marketsim import COMPILED
 from marketsim.cli.output import print_table
 from marketsim.store.files import json_bytes, write_whole
 from marketsim.store.workspace import Workspace
@@ -24,7 +25,7 @@ table = scale.scale_table()
 figures["ten_thousand_traders_time"] = table["relative_time"].iloc[-1]
 figures |= study.measure(sys.argv[1]) | gateway.measure()
 figures["times_pams"] = figures["orders_per_cpu_s"] / figures["pams_orders_per_cpu_s"]
-write_whole(Workspace.find().results / "benchmarks/figures.json", json_bytes(figures))
+write_whole(Workspace.find().results / "benchmarks/figures.json", json_bytes({**figures, "compiled": COMPILED}))
 print(table.round(2).to_string(index=False), end="\n\n")
 print_table(
     ["figure", "measured", "target"],

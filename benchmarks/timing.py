@@ -1,11 +1,13 @@
 """Times several jobs in turn, so that a noisy machine slows them all alike."""
 
 import statistics
+import sys
 import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import marketsim
+from marketsim.compiled import UNCOMPILED_NOTICE
 
 
 class Work(NamedTuple):
@@ -38,6 +40,8 @@ def simulation(*overrides: str) -> Job:
 
 
 def side_by_side(jobs: Mapping[str, Job], repeats: int) -> dict[str, Timing]:
+    if not marketsim.COMPILED:
+        print(UNCOMPILED_NOTICE, file=sys.stderr)
     samples: dict[str, list[Timing]] = {name: [] for name in jobs}
     for seed in range(repeats + 1):
         for name, job in jobs.items():

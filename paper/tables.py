@@ -35,11 +35,12 @@ def population_table(study: Study) -> Table:
 
 def scale_table(path: Path) -> Table:
     try:
-        frame = pd.read_csv(path, usecols=list(_SCALE))
+        frame = pd.read_csv(path, usecols=[*_SCALE, "compiled"])
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path} ({error}); `python -m benchmarks.scale` writes it") from None
+    warning = None if frame["compiled"].all() else "These times are of the uncompiled core, which is many times slower."
     frame = frame[list(_SCALE)].round({"orders": 0, "trades": 0}).astype({"orders": "int64", "trades": "int64"})
-    return Table("scale", "One run at constant order flow", frame.rename(columns=_SCALE))
+    return Table("scale", "One run at constant order flow", frame.rename(columns=_SCALE), warning=warning)
 
 
 def theory_table() -> Table:

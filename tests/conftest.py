@@ -6,9 +6,27 @@ from filelock import FileLock
 
 from marketsim.experiments.tracking.index import OFFLINE
 
+from support import launching
 from support.launching import marketsim
 
 os.environ.update(OFFLINE)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped((yield))
+
+
+def _failed_if_skipped(report):
+    """`.ci/run` installs every tool, so there a test that cannot run is a fault."""
+    if report.skipped and os.environ.get("MARKETSIM_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"MARKETSIM_NO_SKIPS is set, and: {report.longrepr[-1]}"
+    return report
 
 
 @pytest.fixture(autouse=True)
@@ -25,11 +43,18 @@ def _isolated(tmp_path, monkeypatch):
             del sys.modules[name]
 
 
-@pytest.fixture(scope="session")
-def demo_workspace(tmp_path_factory):
-    """A folder in which `demo` has been launched once, with events. Copy it before changing anything."""
+@pytest.fixture(scope="session", autouse=True)
+def shared_folder(tmp_path_factory):
+    """All of pytest's processes share it."""
     base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base) / "demo"
+    launching.shared_folder = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+    return launching.shared_folder
+
+
+@pytest.fixture(scope="session")
+def demo_workspace(shared_folder):
+    """A folder in which `demo` has been launched once, with events. Copy it before changing anything."""
+    folder = shared_folder / "demo"
     with FileLock(folder.with_suffix(".lock")):
         if not (folder / "launch.txt").exists():
             folder.mkdir(exist_ok=True)

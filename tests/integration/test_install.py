@@ -44,7 +44,11 @@ def test_an_installed_package_runs_smoke_in_an_empty_folder(clone, tmp_path, sou
     site, folder, compiled = tmp_path / "site", tmp_path / "empty", source == "wheel"
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", site]
     if compiled:
-        run(sys.executable, "-m", "build", "--outdir", tmp_path, clone)
+        core = [clone / file.relative_to(ROOT) for file in (ROOT / "marketsim").rglob("*.so")]
+        for file in core:  # As `make demo` leaves them.
+            shutil.copy(ROOT / file.relative_to(clone), file)
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, clone)
+        run(sys.executable, "-c", "import marketsim; assert marketsim.COMPILED", cwd=clone)
         run(*pip, *tmp_path.glob("*.whl"))
     else:
         run(*pip, f"git+{clone.as_uri()}", env=environment(CC="no-such-compiler"))
@@ -52,7 +56,7 @@ def test_an_installed_package_runs_smoke_in_an_empty_folder(clone, tmp_path, sou
     there = {"cwd": folder, "env": environment(PYTHONPATH=str(site))}
     code = "import marketsim, marketsim_conf as conf; print(marketsim.__file__, conf.__file__)"
     assert run(sys.executable, "-c", code, **there).count(str(site)) == 2
-    run(site / "bin/marketsim", "run", "+design=smoke", **there)
+    assert ("running uncompiled" in run(site / "bin/marketsim", "run", "+design=smoke", **there)) != compiled
     manifest = study(folder, "smoke").run("control", 101).manifest
     assert manifest["compiled"] == compiled
     assert compiled or manifest["git_revision"] == run("git", "rev-parse", "HEAD", cwd=clone).strip()

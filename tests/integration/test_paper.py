@@ -68,6 +68,16 @@ def test_a_finding_is_worded_from_its_test(demo_workspace, macros_of, changes, v
     assert macros_of(demo)["DecisionsVerdict"] == verdict
 
 
+def test_a_benchmark_of_the_uncompiled_core_says_so_and_so_does_the_paper(checkout):
+    code = "from benchmarks import scale; scale.SIZES, scale.REPEATS = (100,), 1; scale.scale_table()"
+    variables = environment(MARKETSIM_UNCOMPILED="1", PYTHONPATH=str(ROOT))
+    done = subprocess.run([sys.executable, "-c", code], env=variables, capture_output=True, text=True, check=True)
+    assert "running uncompiled" in done.stderr
+    sys.path.insert(0, str(checkout))
+    table = importlib.import_module("paper.tables").scale_table(checkout / "results/benchmarks/scale.csv")
+    assert "uncompiled" in table.warning
+
+
 def test_replicate_needs_no_model_and_no_latex(checkout):
     commands = make(checkout, "--dry-run", "replicate")
     assert set(re.findall(r"\+design=(\w+)", commands)) == {
@@ -89,7 +99,11 @@ def test_make_never_launches_a_study_that_could_spend(checkout):
 @pytest.mark.skipif(not (shutil.which("latexmk") and shutil.which("pdftotext")), reason="needs LaTeX and poppler")
 def test_the_paper_and_the_slides_build_under_results(checkout):
     marketsim(checkout, "run", "+design=classical_confirmatory", "seeds=2")
-    write(checkout, "results/benchmarks/scale.csv", "traders,orders,trades,cpu_ms,relative_time\n100,4321,1234,50,1\n")
+    write(
+        checkout,
+        "results/benchmarks/scale.csv",
+        "traders,orders,trades,cpu_ms,relative_time,compiled\n100,4321,1234,50,1,True\n",
+    )
     before = sorted(checkout.iterdir()), sorted((checkout / "paper").glob("*.*"))
     make(checkout, "paper", "slides", "RUN=true")  # Without launching the other seeds.
     assert (sorted(checkout.iterdir()), sorted((checkout / "paper").glob("*.*"))) == before

@@ -1,18 +1,23 @@
 """Runs the real command, as a user would, in a folder of the test's own."""
 
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pandas as pd
 
+from marketsim.experiments.tracking.local import open_database
 from marketsim.messages import BOOKKEEPING_COLUMNS
 from marketsim.store.studies import Study
 from marketsim.store.workspace import Workspace
 
 COMMAND = [sys.executable, "-m", "marketsim"]
 SMALL_MARKET = "market: {ticks: 120, warmup: 40}\n"
+
+shared_folder = None  # conftest.py sets it.
 
 
 def environment(**variables):
@@ -22,6 +27,8 @@ def environment(**variables):
 
 def marketsim(folder, *arguments, status=0, **variables):
     """Returns all that the command printed."""
+    if arguments[0] == "run" and status != 2:
+        with_empty_mlflow_database(folder)
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)],
         cwd=folder,
@@ -36,6 +43,16 @@ def marketsim(folder, *arguments, status=0, **variables):
     assert done.returncode == status, done.stdout
     assert "Traceback" not in done.stdout, done.stdout
     return done.stdout
+
+
+def with_empty_mlflow_database(folder):
+    """MLflow takes seconds to make one, so most launches get a copy. test_install.py starts without."""
+    if Workspace(Path(folder)).exists or any(Workspace(above).exists for above in Path(folder).parents):
+        return
+    if not (mlruns := Path(folder, "mlruns")).exists():
+        open_database(shared_folder / "mlruns").close()
+        mlruns.mkdir()
+        shutil.copy(shared_folder / "mlruns/mlflow.db", mlruns)
 
 
 def write(folder, path, text):
@@ -68,3 +85,12 @@ def assert_same_runs(one, other):
     assert runs == [(run.cell, run.seed) for run in other.folder.runs()]
     for cell, seed in runs:
         assert_same_frames(one.run(cell, seed), other.run(cell, seed))
+
+
+def assert_conserved(run):
+    """From the saved frames alone: each slot ends with the lots that it traded for, and no lot appears or vanishes."""
+    agents, trades = run.agents.set_index("slot"), run.trades
+    bought, sold = (trades.groupby(side)["lots"].sum() for side in ("buyer", "seller"))
+    net = bought.sub(sold, fill_value=0).reindex(agents.index, fill_value=0)
+    solvent = ~agents["frozen"]  # The bank takes a bankrupt's lots.
+    assert (agents["final_lots"] - agents["initial_lots"])[solvent].to_list() == net[solvent].to_list()

@@ -13,7 +13,7 @@ from pathlib import Path
 from marketsim.gateway.ledger import read_spending
 from marketsim.gateway.prices import PICO
 
-from support.launching import COMMAND, SMALL_MARKET, design, environment
+from support.launching import COMMAND, SMALL_MARKET, design, environment, with_empty_mlflow_database
 from support.servers import KEYS
 
 
@@ -39,6 +39,7 @@ class Running:
     def __init__(self, folder, *arguments, **variables):
         self._log = folder / "launch.log"
         self._seen = {}
+        with_empty_mlflow_database(folder)
         # A shell's background job ignores SIGINT, and the launch would inherit that and never see a Ctrl-C.
         signal.signal(signal.SIGINT, signal.default_int_handler)
         with self._log.open("w") as log:

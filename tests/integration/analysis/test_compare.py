@@ -108,7 +108,7 @@ def test_a_saved_run_is_exported_and_read_back(demo, tmp_path):
     study, seed = demo
     assert "no dividends" in printed("lobster", "demo", "control", seed, "--levels", 3)
     messages, book = sorted((tmp_path / "results" / "lobster").iterdir())
-    market = study.design["cells"]["control"]["settings"]["market"]
+    market = study.design.cells["control"].settings["market"]
     end_ms = (34200 + market["ticks"]) * 1000
     assert messages.name == f"demo.control.seed{seed}.asset0_2000-01-03_34200000_{end_ms}_message_3.csv"
     report = json.loads(printed("compare", book, "--interval", 1, "--skip", market["warmup"], "--json"))

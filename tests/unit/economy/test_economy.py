@@ -10,7 +10,7 @@ from support.market import config_with
 
 
 def economy_with(*shocks, settings=(), seed=1, asset=0):
-    return economy(config_with(*settings).market, [shock_of(shock) for shock in shocks], seed, asset)
+    return economy(config_with(*settings).run.market, [shock_of(shock) for shock in shocks], seed, asset)
 
 
 def public_news(world, end):

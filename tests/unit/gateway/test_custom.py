@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import marketsim
-from marketsim import extensions
+from marketsim.user_folders import forget_modules
 
 from support.launching import write
 from support.servers import Act
@@ -26,8 +26,7 @@ PROVIDER = (
 def decisions(tmp_path, desk):
     def run(source, *settings):
         write(tmp_path, "own.py", source.replace("HOLD", HOLD))
-        extensions.code_digest.cache_clear()
-        extensions._module_sources.cache_clear()
+        forget_modules()
         return marketsim.simulate(marketsim.load_config(*ONE_ROUND, *PROVIDER, *settings), 7).decisions
 
     return run

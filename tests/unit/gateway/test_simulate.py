@@ -16,7 +16,7 @@ def test_a_loop_of_short_runs_stops_buying_invalid_answers(monkeypatch):
         config = marketsim.load_config(*SHORT, *server.overrides())
         with pytest.raises(marketsim.UnfinishedError, match="output cap"):
             [marketsim.simulate(config, seed) for seed in range(10)]
-    assert 50 <= len(server.requests) < 55
+    assert len(server.requests) == 50
 
 
 def test_a_key_in_the_error_of_a_users_provider_is_not_recorded(tmp_path):

@@ -55,7 +55,7 @@ def test_a_users_pack_is_checked_when_the_configuration_is_loaded(tmp_path):
 def test_a_version_follows_from_the_content_and_not_the_name(configured, tmp_path):
     default = configured().prompt
     write(tmp_path, "conf/prompt/copy.yaml", "# A comment.\ndefaults: [default, _self_]\n")
-    copy = marketsim.load_config("prompt=copy", config_dir="conf").prompt
+    copy = marketsim.load_config("prompt=copy", config_dir="conf").run.prompt
     assert (copy.name, copy.version) == ("copy", default.version)
     edits = {
         "system": default.system + ".",

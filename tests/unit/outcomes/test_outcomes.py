@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import marketsim
-from marketsim.analysis.dictionary import meaning
 from marketsim.config.shocks import shock_of
 from marketsim.economy.news import economy
+from marketsim.experiments.kinds.order_book.dictionary import meaning
 from marketsim.outcomes import outcome_names
 from marketsim.outcomes.decisions import decision_outcomes, herding
 from marketsim.outcomes.efficiency import efficiency_outcomes
@@ -27,7 +27,7 @@ SSW_VALUE = np.repeat(np.arange(360.0, 0, -24), 20)
 def series(mid, value=100.0, trades=(), dividend=0.0, overrides=("market.interest_per_tick=0",), **columns):
     """A scripted market. Its price is quoted in every tick, unless `columns` say otherwise."""
     mid = np.array(mid, float)
-    market = config_with(*overrides).market.model_copy(update={"ticks": len(mid), "warmup": 0})
+    market = config_with(*overrides).run.market.model_copy(update={"ticks": len(mid), "warmup": 0})
     quotes = {"mid": mid, "bid": mid - 0.05, "ask": mid + 0.05, "bid_depth5": 10, "ask_depth5": 30, "halted": False}
     ticks = {"tick": np.arange(len(mid)), "asset": 0, "value": value, "dividend": dividend, "volume": 0, **quotes}
     frame = pd.DataFrame(ticks | columns).assign(margin_calls=0, bankruptcies=0)
@@ -107,7 +107,7 @@ def test_a_rise_after_the_price_has_followed_bad_news_is_a_bubble():
 @pytest.mark.parametrize("premium", [1.06, 1.1])
 def test_a_lasting_premium_is_one_bubble_however_the_value_wanders(premium):
     for seed in range(30):
-        value = np.array(economy(config_with("market.interest_per_tick=0").market, [], seed, 0).value)
+        value = np.array(economy(config_with("market.interest_per_tick=0").run.market, [], seed, 0).value)
         assert fragility_outcomes(series(premium * value, value))["bubbles"] == 1, seed
 
 

@@ -9,9 +9,9 @@ import pytest
 
 from marketsim.analysis.inference.effects import effects_table
 from marketsim.analysis.report import write_figures, write_report, write_tables
-from marketsim.analysis.report.contents import sections
 from marketsim.analysis.report.figures import Figure
 from marketsim.analysis.report.results import MOCK_WARNING, Results
+from marketsim.analysis.report.sections import sections
 from marketsim.config.study import Hypothesis
 from marketsim.errors import InputError
 from marketsim.store.frozen_plan import Deviation
@@ -137,7 +137,7 @@ def test_further_seeds_unplanned_hypotheses_and_deviations_are_kept_apart(demo):
     deviation = Deviation(noticed_at="2030-01-01", change="The cell extra was added.")
     demo.plan = demo.plan.model_copy(update={"seeds": demo.plan.seeds[:6], "deviations": [deviation]})
     late = Hypothesis(outcome="volume", weights={"dose_010": 1, "control": -1})
-    demo.design["settings"]["hypotheses"]["late"] = late.model_dump()
+    demo.design.settings["hypotheses"]["late"] = late.model_dump()
     parts = report_of(demo, demo.outcomes)
     assert "The cell extra was added." in parts["table-deviations"]
     assert "late" in parts["table-hypotheses_unplanned"]
@@ -163,7 +163,7 @@ def test_any_part_of_a_study_has_a_report(demo, runs, shown, left_out):
 
 
 def test_runs_that_were_removed_are_left_out_of_the_figures(demo):
-    for cell in demo.design["cells"]:
+    for cell in demo.design.cells:
         shutil.rmtree(demo.path / cell)
     parts = Page(write_report(demo)).parts
     assert "figure-dose_response" in parts
@@ -172,8 +172,9 @@ def test_runs_that_were_removed_are_left_out_of_the_figures(demo):
 
 def test_a_factorial_of_2000_cells_without_hypotheses_has_a_small_report(demo):
     cells = {
-        f"c{number}": demo.design["cells"]["dose_025"]
-        | {"versus": "c0" if number else None, "levels": {"a": f"a{number // 50}", "b": f"b{number % 50}"}}
+        f"c{number}": demo.design.cells["dose_025"].model_copy(
+            update={"versus": "c0" if number else None, "levels": {"a": f"a{number // 50}", "b": f"b{number % 50}"}}
+        )
         for number in range(2000)
     }
     for cell in cells:
@@ -184,7 +185,7 @@ def test_a_factorial_of_2000_cells_without_hypotheses_has_a_small_report(demo):
     one = one.drop(columns="cell")
     by_cell = pd.DataFrame({"cell": list(cells)[1:]}).merge(one.assign(versus="c0"), how="cross")
     demo.effects = pd.concat([by_cell, one.assign(cell="a=a1", versus="a=a0", kind="main effect")])
-    demo.design["cells"] = cells
+    demo.design = demo.design.model_copy(update={"cells": cells})
     demo.plan = demo.plan.model_copy(update={"hypotheses": {}})
     parts = Page(path := write_report(demo)).parts
     assert path.stat().st_size < 1_500_000

@@ -6,12 +6,11 @@ import sys
 import pytest
 
 import marketsim
-from marketsim import extensions
-from marketsim.config.shocks import Shock
-from marketsim.experiments.planning.identity import cell_identity
-from marketsim.outcomes import outcomes_version
+from marketsim.config.shocks import shock_of
+from marketsim.experiments.planning.identity import cell_identity, outcomes_version
 from marketsim.simulation.frames import frames_of
 from marketsim.simulation.run import Simulation
+from marketsim.user_folders import forget_modules
 
 from support import launching
 from support.orders import mock_answer
@@ -32,8 +31,7 @@ ALL_FOUR = """
 
 def forget():
     """What a new process would not know."""
-    extensions.code_digest.cache_clear()
-    extensions._module_sources.cache_clear()
+    forget_modules()
     for module in FILES.values():
         sys.modules.pop(module, None)
 
@@ -86,7 +84,7 @@ def pulled(small, tmp_path):
 
     def run(statement):
         launching.write(tmp_path, "lever.py", f"seen = []\ndef pull(levers):\n    {statement}\n")
-        shock = Shock.model_validate({"_target_": "lever.pull", "tick": 10, "duration": 2, "size": 7})
+        shock = shock_of({"_target_": "lever.pull", "tick": 10, "duration": 2, "size": 7})
         simulation, asked = Simulation(small.model_copy(update={"shocks": (shock,)}), 1), []
         requests = simulation.advance()
         while requests:

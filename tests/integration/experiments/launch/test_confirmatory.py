@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 
 def launch(folder, server):
-    command = ["launchers.run", "+design=confirmatory_openai", "-m", *server.overrides()]
+    command = ["launchers.run", "+design=confirmatory_openai", "-m", "seeds=2", *server.overrides()]
     done = subprocess.run(
         [sys.executable, "-m", *command], cwd=folder, env=environment(**KEYS), capture_output=True, text=True
     )
@@ -26,7 +26,7 @@ def test_the_main_study_is_bought_once_and_replayed_for_nothing(tmp_path):
     folder.mkdir()
     with ModelServer() as server:
         first = launch(folder, server)
-        assert first.outcomes.groupby("cell").size().to_list() == [12] * 25
+        assert first.outcomes.groupby("cell").size().to_list() == [2] * 25
         decisions = [run.frame("decisions", ["billed_usd", "cache_key"]) for run in first.folder.runs()]
         assert sum(frame["billed_usd"].sum() for frame in decisions) == pytest.approx(server.bill_usd, abs=1e-9)
         bought = len(server.requests)

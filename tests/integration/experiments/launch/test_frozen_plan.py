@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from marketsim import extensions
 from marketsim.store.frozen_plan import FrozenPlan
+from marketsim.user_folders import forget_modules
 
 from support import launching
 from support.studies import effects_of, load, outcomes_of
@@ -52,9 +52,7 @@ hypotheses:
 
 def loaded(folder, code=CODE, design=DESIGN):
     """As a new process would."""
-    sys.modules.pop("own", None)
-    extensions.definition_digest.cache_clear()
-    extensions._module_sources.cache_clear()
+    forget_modules()
     launching.write(folder, "conf/design/own.py", code)
     return load(design)
 

@@ -1,6 +1,7 @@
 """Real launches: Hydra, Ray, the run folders and MLflow."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,10 +10,12 @@ import pytest
 from mlflow import MlflowClient
 
 import marketsim as api
+from marketsim.errors import ConservationError
 from marketsim.experiments.tracking.local import store_uri
 
 from support.launching import (
     SMALL_MARKET,
+    assert_conserved,
     assert_same_frames,
     assert_same_runs,
     design,
@@ -21,6 +24,7 @@ from support.launching import (
     study,
     write,
 )
+from support.studies import load
 
 DOSE = SMALL_MARKET + "cells:\n  control: {}\n  dose: {llm: {share: 0.25}}\n"
 FRAGILE_TRADER = """
@@ -47,7 +51,7 @@ def tracked(folder, name):
 
 
 def run_ids(saved):
-    return {run.name: run.manifest()["run_id"] for run in saved.folder.runs()}
+    return {run.name: run.manifest().run_id for run in saved.folder.runs()}
 
 
 def test_the_first_launch_puts_every_run_outcome_and_file_in_mlflow(demo_workspace):
@@ -76,12 +80,24 @@ def test_a_launch_ends_with_means_hypotheses_and_where_to_look(demo_workspace):
         assert part in printed
 
 
+def test_a_launch_leaves_a_log(demo_workspace):
+    (log,) = (demo_workspace / "results/logs").iterdir()
+    assert log.read_text().count(" is saved.") == 40
+
+
 def test_a_launched_run_is_the_run_that_simulate_gives(demo_workspace):
     launched = study(demo_workspace, "demo").run("dose_025", 102)
     here = api.simulate(api.load_config("+design=demo"), 102, "dose_025")
     assert_same_frames(launched, here)
     assert launched.outcomes == here.outcomes
-    assert launched.manifest["final_conservation_ok"]
+    assert_conserved(launched)
+
+
+def test_a_run_whose_accounts_do_not_balance_is_refused(tmp_path):
+    write(tmp_path, "conf/leak.py", "def leak(levers):\n    levers._ledger.reserves += 1\n")
+    config = load(f"{SMALL_MARKET}shocks: [{{_target_: leak.leak, tick: 60, duration: 1}}]")
+    with pytest.raises(ConservationError, match="cash sums to"):
+        api.simulate(config, 1)
 
 
 def test_a_moved_folder_is_tracked_again_and_a_launch_with_nothing_to_do_changes_nothing(demo_workspace, tmp_path):
@@ -100,6 +116,7 @@ def test_a_moved_folder_is_tracked_again_and_a_launch_with_nothing_to_do_changes
     assert not list((moved / "notebooks").iterdir())
 
 
+@pytest.mark.slow
 def test_workers_do_not_matter_and_an_edit_runs_only_the_changed_cell(tmp_path):
     mine = design(tmp_path, DOSE + "seeds: 5\n")
     marketsim(tmp_path, "run", *mine, "ray.workers=1", "name=one")
@@ -125,6 +142,7 @@ def test_workers_do_not_matter_and_an_edit_runs_only_the_changed_cell(tmp_path):
     assert tracked(tmp_path, "mine").keys() == run_ids(edited).keys()
 
 
+@pytest.mark.slow
 def test_failed_runs_are_named_and_the_same_command_does_only_those(tmp_path):
     write(tmp_path, "conf/fragile.py", FRAGILE_TRADER)
     types = "{noise: {share: 0.45}, fragile: {_target_: fragile.Fragile, share: 0.05, activity: 1}}"
@@ -151,6 +169,8 @@ def test_failed_runs_are_named_and_the_same_command_does_only_those(tmp_path):
     printed = marketsim(tmp_path, "run", *mine, status=3, FAULT=str(fault))
     assert "RuntimeError: as planned" in printed
     assert "mine/default/seed0103, seed0108" in printed
+    log = (tmp_path / re.search(r"results/logs/\S+", printed)[0]).read_text()
+    assert re.search(r"seed0103 is unfinished.*\nTraceback(?s:.*)in wake(?s:.*)fragile.py\", line 9, in decide", log)
 
     fault.unlink()
     before = run_ids(study(tmp_path, "mine"))

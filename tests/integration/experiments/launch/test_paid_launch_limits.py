@@ -39,7 +39,7 @@ def test_the_ceiling_leaves_whole_seeds_and_a_higher_one_does_only_the_rest(tmp_
     with ModelServer(lambda seen: Act(tokens=Tokens(500, output=900))) as server:  # 0.03 USD a seed: twice the guess.
         arguments = paid_design(tmp_path, server, f"seeds: 6\n{TWO_CELLS}")
         output = marketsim(tmp_path, "run", *arguments, "gateway.ceiling_usd=0.11", status=3, **KEYS)
-        before = {run.name: run.manifest()["run_id"] for run in study(tmp_path, "mine").folder.runs()}
+        before = {run.name: run.manifest().run_id for run in study(tmp_path, "mine").folder.runs()}
         assert sorted(before) == [f"{cell}/seed{seed:04d}" for cell in ("control", "dose") for seed in (101, 102, 103)]
         assert server.bill_usd == spent_usd(tmp_path) == 0.09
         assert "mine has 3 of 6 seeds complete in every cell." in output
@@ -47,7 +47,7 @@ def test_the_ceiling_leaves_whole_seeds_and_a_higher_one_does_only_the_rest(tmp_
         assert (float(rest), float(remaining)) == (pytest.approx(0.09, rel=0.05), 0.02)
 
         assert "finished 6 runs" in marketsim(tmp_path, "run", *arguments, "gateway.ceiling_usd=1", **KEYS)
-    after = {run.name: run.manifest()["run_id"] for run in study(tmp_path, "mine").folder.runs()}
+    after = {run.name: run.manifest().run_id for run in study(tmp_path, "mine").folder.runs()}
     assert (len(after), server.bill_usd) == (12, 0.18)
     assert before.items() <= after.items()
 

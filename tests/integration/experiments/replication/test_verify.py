@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from support.launching import marketsim, study
+from support.launching import assert_conserved, marketsim, study
 
 
 @pytest.fixture
@@ -50,7 +50,9 @@ def test_all_480_classical_runs_verify_until_one_price_is_changed(tmp_path):
     name = "classical_confirmatory"
     marketsim(tmp_path, "run", f"+design={name}")
     saved = study(tmp_path, name)
-    assert [run.manifest()["final_conservation_ok"] for run in saved.folder.runs()] == [True] * 480
+    assert len(saved.folder.runs()) == 480
+    for run in saved.folder.runs():
+        assert_conserved(run.load())
     assert "all 480 runs match" in marketsim(tmp_path, "verify", name)
     change_a_price(saved.folder.run("auction", 117).path, cover_up=True)
     assert "auction/seed0117: trades.parquet, row 17, column price" in marketsim(tmp_path, "verify", name, status=1)

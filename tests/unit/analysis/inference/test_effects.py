@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from marketsim.kind import kind_of
 from marketsim.store.frozen_plan import FrozenPlan
-from marketsim.store.manifest import treatment_labels
 
 from support.studies import effects_of, load, outcomes_of
 
@@ -149,7 +149,7 @@ def test_herding_is_compared_with_the_value_rule_and_flagged_where_there_is_none
     config = load(CONTROLLED)
     table = outcomes_of("herding", **dict.fromkeys(config.cells, range(6)))
     table["llm_policy"] = table["cell"].map(
-        {name: treatment_labels(cell.config)["llm_policy"] for name, cell in config.cells.items()}
+        {name: kind_of(cell.config).labels(cell.config)["llm_policy"] for name, cell in config.cells.items()}
     )
     effects = effects_of(table, config).set_index("cell")
     assert (effects["versus"]["dose"], effects["versus"]["memory"].tolist()) == ("rule", ["dose", "rule"])

@@ -10,8 +10,8 @@ from marketsim import InputError
 from marketsim.analysis.inference.controls import BEYOND_VALUE_RULE, LLM_DECISIONS, contrast_kind, matched_controls
 from marketsim.experiments.design.conf_files import ConfFiles
 from marketsim.experiments.design.loading import load_studies
-from marketsim.experiments.design.study_checks import partly_shadowed
 from marketsim.experiments.planning.design_check import arithmetic_check
+from marketsim.experiments.planning.notices import partly_shadowed
 
 from support.launching import write
 from support.paths import ROOT

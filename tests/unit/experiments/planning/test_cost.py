@@ -29,7 +29,7 @@ def plan(config, folder, **gateway):
 
 def after(planned, spent_usd):
     """Answers have been measured at 1 USD each."""
-    measured = {settings_key(planned.jobs[0].demands[0].provider): Measured(20, 80_000, 20_000, 20_000)}
+    measured = {settings_key(planned.jobs[0].calls.demands[0].provider): Measured(20, 80_000, 20_000, 20_000)}
     return Status(spending=Spending(round(spent_usd * PICO), measured))
 
 
@@ -42,7 +42,7 @@ def test_an_assumed_estimate_and_its_worst_case(config, tmp_path):
 
 def test_the_time_allows_for_limits_on_requests_and_on_tokens(config, tmp_path):
     assert estimate(plan(config, tmp_path, requests_per_minute=2)).minutes_calling == 30
-    tokens = 60 * (plan(config, tmp_path).jobs[0].demands[0].request_bytes // 4 + 400)
+    tokens = 60 * (plan(config, tmp_path).jobs[0].calls.demands[0].request_bytes // 4 + 400)
     assert estimate(plan(config, tmp_path, tokens_per_minute=100)).minutes_calling == tokens / 100
 
 
