@@ -44,7 +44,10 @@ def sources(target: str) -> dict[str, Path]:
     """The user's files behind a target, by their importable path: its own, and the helpers that it imports."""
     found = resolve(target)
     modules = {_split(target)[0], *(getattr(part, "__module__", "") for part in getattr(found, "__mro__", [found]))}
-    return {path: file for module in sorted(modules) for path, file in _module_sources(module).items()}
+    files = {path: file for module in sorted(modules) for path, file in _module_sources(module).items()}
+    for path in files:
+        require_own_file(path.removesuffix(".py").replace("/", "."))
+    return files
 
 
 @cached_for_folders

@@ -14,6 +14,7 @@ from typing import TypeVar
 from marketsim.errors import InputError
 
 Result = TypeVar("Result")
+_SAVED_CODE = "marketsim-code-"  # The folders into which a study's saved files are unpacked start with this.
 
 _current: list[str] = []
 _added_to_path: list[str] = []  # Those of the current folders that Python would not have searched by itself.
@@ -51,26 +52,30 @@ def use_saved_code(files: Mapping[str, str]) -> None:
     """Makes a study's saved source files the user's code, unless the current folders hold the very same."""
     if not all(_is_current(path, text) for path, text in files.items()):
         use_folders([unpack(files)], before_others=True)
+        _forget({path.partition("/")[0].removesuffix(".py") for path in files})
 
 
 def forget_modules() -> None:
     """The user's modules are read from their files again when they are next needed."""
-    loaded = _loaded_modules()
-    for name in [name for name in sys.modules if name.partition(".")[0] in loaded]:
+    _forget(_loaded_modules())
+
+
+def _forget(top_level_names: set[str]) -> None:
+    for name in [name for name in sys.modules if name.partition(".")[0] in top_level_names]:
         del sys.modules[name]
     for clear in _cache_clearers:
         clear()
 
 
 def require_own_file(module: str) -> None:
-    """Refuses a module that Python took from elsewhere, although the current folders have another of that name."""
+    """Refuses a module that Python took from elsewhere, although the user's folders have another of that name."""
     if imported := getattr(sys.modules.get(module), "__file__", None):
         _require_own_file(module, imported)
 
 
 @functools.cache
 def _require_own_file(module: str, imported: str) -> None:
-    own = _find(module, _current)
+    own = _find(module, [folder for folder in _current if not Path(folder).name.startswith(_SAVED_CODE)])
     if own and own.is_file() and own.read_bytes() != Path(imported).read_bytes():
         raise InputError(f"{own} cannot be used, because Python takes the module {module} from {imported}; rename one")
 
@@ -87,7 +92,7 @@ def unpack(files: Mapping[str, str]) -> str:
 
 @functools.cache
 def _scratch(files: tuple[tuple[str, str], ...]) -> "tempfile.TemporaryDirectory[str]":
-    folder = tempfile.TemporaryDirectory(prefix="marketsim-code-")
+    folder = tempfile.TemporaryDirectory(prefix=_SAVED_CODE)
     for path, text in files:
         file = Path(folder.name, path).resolve()
         if not file.is_relative_to(Path(folder.name).resolve()):
@@ -108,8 +113,8 @@ def _find(module: str, folders: list[str]) -> Path | None:
 
 
 def _loaded_modules() -> set[str]:
-    """The top-level names of the modules that were imported from the folders which were added to the path."""
-    added = tuple(_added_to_path)
+    """The top-level names of the modules that were imported from the current folders."""
+    folders = tuple(_current)
     files = ((name, str(getattr(module, "__dict__", {}).get("__file__"))) for name, module in list(sys.modules.items()))
-    names = {name for name, file in files if file.startswith(added) and str(root_of(name, Path(file))) in added}
+    names = {name for name, file in files if file.startswith(folders) and str(root_of(name, Path(file))) in folders}
     return {name.partition(".")[0] for name in names} - {"marketsim", "marketsim_conf", "__main__", "__mp_main__"}

@@ -119,11 +119,11 @@ class CellFacts:
     @property
     def label(self) -> str:
         """The star points to the mock warning."""
-        return self.name + "*" * self.mock
+        return f"{self.name}*" if self.mock else self.name
 
     @property
     def means(self) -> Outcomes:
-        """Over the seeds in which the outcome is defined."""
+        """Each mean is over the seeds in which the outcome is defined."""
         return {str(name): None if math.isnan(mean) else float(mean) for name, mean in self.runs.mean().items()}
 
 

@@ -1,4 +1,4 @@
-"""From a study's recorded decisions to a frozen library, and how well that predicts seeds that it has not seen."""
+"""Builds a frozen library from a study's decisions, and measures how well it predicts seeds that it has not seen."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,9 +28,9 @@ class HeldOut:
     """Shares of held-out decisions whose action (buy, sell, cancel or hold) was named."""
 
     folds: int
-    majority: float  # By the commonest action among the neighbours.
-    replayed: float  # By one neighbour drawn at random, as provider=library does.
-    commonest: float  # By always guessing the commonest action of the other seeds.
+    majority: float  # This guess is the commonest action among the neighbours.
+    replayed: float  # This one is a neighbour's, drawn at random as provider=library does.
+    commonest: float  # This one is always the commonest action of the other seeds.
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Built:
     cells: list[str]
     seeds: int
     decisions: int
-    held_out: HeldOut | None  # None with a single seed.
+    held_out: HeldOut | None  # With a single seed, none can be held out.
 
 
 def build_library(study: Study, name: str | None = None, cells: Sequence[str] = (), model: str | None = None) -> Built:

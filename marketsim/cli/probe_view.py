@@ -18,7 +18,7 @@ from marketsim.messages import Request
 
 
 def show_requests(subjects: list[Subject], as_json: bool) -> None:
-    """With `print`, since the console would change tabs and control characters."""
+    """It uses `print`, since the console would change tabs and control characters."""
     if as_json:
         print(json.dumps({"requests": [_sent(one, request) for one in subjects for request in one.requests]}))
         return

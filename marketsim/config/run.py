@@ -97,7 +97,7 @@ class RunConfig(RunSettings):
 
 
 def as_order_book(settings: RunSettings) -> RunConfig:
-    """For the tools that only an order-book market has."""
+    """Refuses any other kind of experiment, for the tools that only an order-book market has."""
     if not isinstance(settings, RunConfig):
         raise InputError(f"this works on an order-book market, and the experiment's kind is {settings.kind}")
     return settings

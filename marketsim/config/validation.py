@@ -11,7 +11,7 @@ from marketsim.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
 Origin = Callable[[str], str]
-"""From a dotted key to the place that set it."""
+"""Takes a dotted key, and returns the place that set it."""
 _NAME_RULE = "a name here takes letters, digits and _"
 
 

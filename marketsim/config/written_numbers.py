@@ -11,9 +11,6 @@ from typing import Any
 class _Written:
     spellings: frozenset[str]
 
-    def __str__(self) -> str:
-        return min(self.spellings) if len(self.spellings) == 1 else repr(self)
-
 
 class _WrittenInt(_Written, int): ...
 
@@ -43,12 +40,16 @@ def with_spellings(tree: Any, words: Iterable[str]) -> Any:
 
 
 def as_written(value: Any) -> Any:
-    """For a setting that is text."""
+    """Gives a setting that is text the spelling of its number."""
     if not isinstance(value, _Written):
         return value
     if len(value.spellings) > 1:
         raise ValueError(f"it could stand for {' or '.join(sorted(value.spellings))}; put it in quotes")
-    return str(value)
+    return spelled(value)
+
+
+def spelled(value: Any) -> str:
+    return min(value.spellings) if isinstance(value, _Written) and len(value.spellings) == 1 else str(value)
 
 
 def _number(word: str) -> int | float | None:

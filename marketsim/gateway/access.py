@@ -8,8 +8,8 @@ from marketsim.config.providers import CalledProvider, ServerProvider
 
 @dataclass(frozen=True)
 class Access:
-    keys: dict[str, str] = field(default_factory=dict, repr=False)  # By the name of their variable.
-    model_folders: dict[tuple[str, str], Path] = field(default_factory=dict)  # By model and revision.
+    keys: dict[str, str] = field(default_factory=dict, repr=False)  # Each is filed under its variable's name.
+    model_folders: dict[tuple[str, str], Path] = field(default_factory=dict)  # The key is a model and a revision.
 
     def key(self, provider: CalledProvider) -> str | None:
         variable = provider.key_name if isinstance(provider, ServerProvider) else None

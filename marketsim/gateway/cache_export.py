@@ -69,7 +69,7 @@ class Holding:
 
 
 def holdings(cache_folder: Path) -> dict[tuple[str, str], Holding]:
-    """By provider and the model's name as it was returned."""
+    """The totals, by provider and the model's name as it was returned."""
     totals: dict[tuple[str, str], Holding] = defaultdict(Holding)
     for entry in _stored(cache_folder, None):
         answer, usage = entry["answer"], entry["answer"]["usage"]
@@ -141,7 +141,7 @@ def _stored(cache_folder: Path, keys: list[str] | None) -> Iterator[dict[str, An
 
 
 def _line(content: dict[str, Any]) -> bytes:
-    """In ASCII, so that no reader can take a character of an answer for the end of a line."""
+    """It is in ASCII, so that no reader can take a character of an answer for the end of a line."""
     return json.dumps(content).encode() + b"\n"
 
 

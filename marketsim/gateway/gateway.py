@@ -23,8 +23,8 @@ REPLAY_MISS = "an answer is not in the cache, and gateway.replay_only forbids bu
 @dataclass
 class Status:
     answered: int = 0
-    bought: Counter[int] = field(default_factory=Counter)  # By the tag that came with the requests.
-    spending: Spending | None = None  # Open reservations left out. None until the ledger is opened.
+    bought: Counter[int] = field(default_factory=Counter)  # The key is the tag that came with the requests.
+    spending: Spending | None = None  # It leaves out open reservations, and is None until buying starts.
     stopped: str | None = None
     trouble: str | None = None  # A failure that is being retried.
 

@@ -11,12 +11,17 @@ from marketsim.config.providers import HostedProvider, LocalProvider
 from marketsim.errors import InputError
 from marketsim.store.workspace import Workspace
 
+_SECRET_VARIABLE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 _SECRET = re.compile(r"\bsk-[\w*-]+|(?<=\?)\w+=\S+|(?<=Bearer )\S+|(?<=://)[^/\s]+(?=@)")
 
 
 def redacted(text: str, key: str | None) -> str:
     """Servers quote a bad key back, whole or in part, and HTTP libraries quote URLs that hold one."""
-    return _SECRET.sub("[key]", text.replace(key, "[key]") if key else text)
+    # A provider of the user's own finds its key by itself, most likely in the environment.
+    others = [value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name) and len(value) >= 8]
+    for secret in filter(None, [key, *others]):
+        text = text.replace(secret, "[key]")
+    return _SECRET.sub("[key]", text)
 
 
 def redacted_traceback(error: BaseException, key: str | None) -> str:

@@ -49,8 +49,8 @@ class Measured:
 
 @dataclass
 class Spending:
-    charged: int = 0  # Picodollars.
-    measured: dict[str, Measured] = field(default_factory=dict)  # By settings_key.
+    charged: int = 0  # This is in picodollars.
+    measured: dict[str, Measured] = field(default_factory=dict)  # The key is a `settings_key`.
 
 
 def read_spending(folder: Path) -> Spending:
@@ -180,7 +180,7 @@ class SpendLedger:
         )
 
     def _settle_leftovers(self) -> None:
-        """Of a process that was killed. The audit log is written first, so its last row may be ahead of the ledger."""
+        """Settles what a killed process left open. The audit log is written first, so it may be one row ahead."""
         self._audit.seek(max(self._audit.seek(0, os.SEEK_END) - 2**16, 0))
         *rows, fragment = self._audit.read().split(b"\n")
         self._audit.truncate(self._audit.tell() - len(fragment))

@@ -17,6 +17,7 @@ from marketsim.gateway.ledger import settings_key
 from marketsim.messages import WHILE_THINKING, Answer, Request, Verdict
 
 ANSWERS_JUDGED = 50
+_POOLED_ANSWERS = 2 * ANSWERS_JUDGED
 
 
 class _Subject(NamedTuple):
@@ -29,13 +30,14 @@ class _Subject(NamedTuple):
 
 def _subject(request: Request) -> _Subject:
     assert isinstance(request.provider, RemoteProvider)
-    return _Subject(settings_key(request.provider), request.prompt_version, request.draw.replicate)
+    return _Subject(settings_key(request.provider), request.prompt_version or request.system, request.draw.replicate)
 
 
 class FirstAnswers:
     """The verdicts so far on each model's answers to each prompt.
 
     A model passes once enough of ANSWERS_JUDGED answers are valid, and fails if it has given that many and has not.
+    Many prompts that each get fewer answers than that fail together, once _POOLED_ANSWERS are mostly invalid.
     """
 
     def __init__(self) -> None:
@@ -44,7 +46,11 @@ class FirstAnswers:
 
     def record(self, request: Request, answer: Answer) -> None:
         assert isinstance(request.provider, RemoteProvider)
-        subject, verdict = _subject(request), request.judge(answer)
+        subject = _subject(request)
+        try:
+            verdict = request.judge(answer)
+        except Exception as error:  # The run fails in the same way, and more such answers would be as useless.
+            verdict = Verdict(None, "malformed", f"{type(error).__name__}: {error}")
         self._examples[subject] = request.provider, request.prompt_name
         self._verdicts.setdefault(subject, {})[answer.cache_key] = Verdict(None, verdict.cause, verdict.detail)
 
@@ -56,14 +62,22 @@ class FirstAnswers:
 
     def failure(self, subject: _Subject, min_valid_rate: float) -> str | None:
         """Why no more of these answers may be bought, if that is so."""
-        if self.count(subject) < ANSWERS_JUDGED or self.has_passed(subject, min_valid_rate):
+        if self._valid(subject) >= min_valid_rate * self.count(subject):
+            return None
+        judged, needed = [subject], ANSWERS_JUDGED
+        if self.count(subject) < ANSWERS_JUDGED:
+            of_model = (one for one in self._verdicts if one.model_settings == subject.model_settings)
+            undecided = (one for one in of_model if not self.has_passed(one, min_valid_rate))
+            judged, needed = [one for one in undecided if self.count(one) < ANSWERS_JUDGED], _POOLED_ANSWERS
+        verdicts = [verdict for one in judged for verdict in self._verdicts[one].values()]
+        valid = sum(map(self._valid, judged))
+        if len(verdicts) < needed or valid >= min_valid_rate * len(verdicts):
             return None
         provider, prompt = self._examples[subject]
-        with_prompt = f" with the prompt {prompt}" if prompt else ""
+        with_prompt = f" with the prompt {prompt}" if prompt and len(judged) == 1 else ""
         return (
-            f"only {self._valid(subject)} of {provider.model}'s first {self.count(subject)} answers were valid"
-            f"{with_prompt}, which is under gateway.min_valid_rate={min_valid_rate:g}; "
-            f"{diagnosis(provider, list(self._verdicts[subject].values()))}"
+            f"only {valid} of {provider.model}'s first {len(verdicts)} answers were valid{with_prompt}, which is under "
+            f"gateway.min_valid_rate={min_valid_rate:g}; {diagnosis(provider, verdicts)}"
         )
 
     def any_failure(self, min_valid_rate: float) -> str | None:
@@ -106,9 +120,10 @@ class ValidityGate:
         subject = _subject(request)
         if self._has_passed(subject):
             return None
+        before = self._answers.count(subject)
         if answer:
             self._answers.record(request, answer)
-        if not answer or self._has_passed(subject):
+        if self._answers.count(subject) == before or self._has_passed(subject):
             self._places[subject].release()
         return self._answers.failure(subject, self._min_valid_rate)
 

@@ -54,7 +54,7 @@ class Library:
             decision = sized_order(request.limits, asset, recorded["side"], int(recorded["quantity"]), price)
         words = {
             "confidence": float(np.nan_to_num(recorded["confidence"])),
-            "rationale": f"{'mock ' * self._mock}library decision {position}",
+            "rationale": f"{'mock ' if self._mock else ''}library decision {position}",
             "forecast": float(mid * (1 + np.nan_to_num(recorded["forecast_offset"]))),
         }
         answer = request.free_answer(request.form.write(decision.model_copy(update=words)))

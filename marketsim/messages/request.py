@@ -32,9 +32,9 @@ class Request(ABC, Generic[Decision]):
     system: str
     user: str
     draw: Draw
-    # The validity stop judges each version of a prompt apart, and gives the name in its message.
-    prompt_name: str = field(default="", kw_only=True)
-    prompt_version: str = field(default="", kw_only=True)
+    # The validity stop judges each version of a prompt, or else each system message, apart. Its message gives the name.
+    prompt_name: str = field(default="", kw_only=True, compare=False)
+    prompt_version: str = field(default="", kw_only=True, compare=False)
 
     @property
     @abstractmethod

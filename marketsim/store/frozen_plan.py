@@ -32,7 +32,7 @@ class Deviation(BaseModel):
 class FrozenPlan(BaseModel):
     format_version: int = FORMAT_VERSION
     frozen_at: str
-    hash: str = ""  # Of the fields in _FROZEN.
+    hash: str = ""  # This is the digest of the fields in _FROZEN.
     cells: dict[str, PlannedCell]
     seeds: list[int]
     hypotheses: dict[str, Hypothesis]
@@ -61,7 +61,7 @@ class FrozenPlan(BaseModel):
             alpha=config.alpha,
             definitions={key: one for key, one in config.definitions.items() if key in tested or key in targets},
         )
-        plan = cls.model_validate_json(plan.model_dump_json())  # As it will be when it is read back.
+        plan = cls.model_validate_json(plan.model_dump_json())  # This is how it will be read back.
         content = plan.model_dump(mode="json", include=_FROZEN)
         return plan.model_copy(update={"hash": digest(content)})
 

@@ -23,7 +23,7 @@ from marketsim.traders.observation import Observation, PublicRecord
 from support.market import config_with
 from support.orders import judge_text
 
-RULES = MarketRules.of(config_with())
+RULES = MarketRules.of(config_with().run)
 BYTES = llguidance.LLTokenizer("byte")
 LIMITS = Limits(
     mid=100, market_price=100.1, price_step=0.01, fee=0.0001, buying_power=2000, sellable_lots=7, max_lots=50

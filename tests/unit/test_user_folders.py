@@ -40,3 +40,13 @@ def test_a_file_that_python_would_take_from_elsewhere_is_named(tmp_path):
     sys.path.insert(0, str(tmp_path))  # As in a notebook.
     with pytest.raises(marketsim.InputError, match="Python takes the module mine from"):
         loaded(tmp_path / "conf", 1, 10)
+
+
+def test_so_it_is_in_a_notebook_that_changes_its_folder(tmp_path, monkeypatch):
+    sys.path.insert(0, "")
+    numbers = []
+    for name, in_helper in (("first", 10), ("second", 20)):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        numbers.append(marketsim.simulate(loaded(tmp_path / name, 1, in_helper), 1).outcomes["number"])
+    assert numbers == [11, 21]

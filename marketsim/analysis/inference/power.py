@@ -14,7 +14,7 @@ _SIMULATED_PAIRS = 100  # Beyond this the sign-flip test and the t test agree to
 
 
 def fewest_pairs(level: float) -> int | None:
-    """With which a p of `level` is possible at all."""
+    """The fewest pairs with which a p of `level` is possible at all."""
     return next((pairs for pairs in range(1, EXACT_PAIRS + 2) if smallest_p(pairs) <= level), None)
 
 

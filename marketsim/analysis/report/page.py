@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import html
+import re
 from pathlib import Path
 
 import jinja2
@@ -15,6 +16,7 @@ from marketsim.store.files import write_whole
 from marketsim.store.studies import Study
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_PIXELS_PER_POINT = 2
 
 
 def write_report(study: Study, human: Path | None = None) -> Path:
@@ -43,6 +45,14 @@ def write_report(study: Study, human: Path | None = None) -> Path:
 
 
 def _inline_svg(figure: Figure) -> str:
-    """Without the prologue of a file of its own, and with the title for a screen reader."""
-    element = drawn(figure, "svg").decode().partition("<svg ")[2]
-    return f'<svg role="img" aria-label="{html.escape(figure.title)}" {element}'
+    """The drawing loses the prologue of a file of its own, and gains its title for a screen reader."""
+    attributes, _, content = drawn(figure, "svg").decode().partition("<svg ")[2].partition(">")
+    width, height = re.findall(r'"([\d.]+)pt"', attributes)
+    content = re.sub(r'<path d="[^"]*', _to_one_decimal, content)  # This halves the size of a price path.
+    content = re.sub(r'<g id="[^"]*"', "<g", content)  # Every figure uses the same ids for its groups.
+    size = f'viewBox="0 0 {width} {height}" width="{_PIXELS_PER_POINT * float(width):.0f}"'
+    return f'<svg role="img" aria-label="{html.escape(figure.title)}" {size}>{content}'
+
+
+def _to_one_decimal(path: re.Match[str]) -> str:
+    return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.1f}", " ".join(path[0].split()))

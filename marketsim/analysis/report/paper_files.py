@@ -14,7 +14,7 @@ _LISTING = ".generated"
 
 
 def write_figures(study: Study, human: Path | None = None) -> Path:
-    """Into `results/figures/<study>/`: each as a PDF, and its caption as LaTeX."""
+    """Writes each figure as a PDF, and its caption as LaTeX, into `results/figures/<study>/`."""
     files = {}
     for figure in _exhibits(study, human):
         if isinstance(figure, Figure):
@@ -24,7 +24,7 @@ def write_figures(study: Study, human: Path | None = None) -> Path:
 
 
 def write_tables(study: Study, human: Path | None = None) -> Path:
-    """Into `results/tables/<study>/`: each as CSV and, unless it is a list to search, as LaTeX."""
+    """Writes each table as CSV and, unless it is a list to search, as LaTeX, into `results/tables/<study>/`."""
     files = {}
     for table in _exhibits(study, human):
         if isinstance(table, Table):

@@ -51,7 +51,7 @@ class Results(Generic[Settings]):
         return self.cells[cell].settings
 
     def config(self, cell: str) -> Settings:
-        """For the few cells that are drawn: validating thousands would take seconds."""
+        """Ask only for the few cells that are drawn, since validating thousands would take seconds."""
         if cell not in self._configs:
             self._configs[cell] = self.kind.settings.model_validate(self.settings(cell))
         return self._configs[cell]
@@ -92,7 +92,7 @@ class Results(Generic[Settings]):
         return [cell for cell in cells if cell in chosen], [f"A sample of {most} of the {len(cells):,} cells."]
 
     def frame(self, cell: str, seed: int, name: str, columns: list[str]) -> pd.DataFrame | None:
-        """None if the run has been removed since the study's tables were written."""
+        """Returns None if the run has been removed since the study's tables were written."""
         try:
             return self.study.folder.run(cell, seed).frame(name, columns)
         except FileNotFoundError:
@@ -102,7 +102,7 @@ class Results(Generic[Settings]):
         return Measure(outcome, "own unit") if outcome in self.own_outcomes else self.kind.measure(outcome)
 
     def values(self, cell: str, outcome: str) -> pd.Series:
-        """By seed, in the unit that is shown, and without nulls."""
+        """The outcome by seed, in the unit that is shown and without nulls."""
         if outcome not in self.outcomes or cell not in self._rows:
             return pd.Series(dtype="float64")
         rows = self._rows[cell]
@@ -110,7 +110,7 @@ class Results(Generic[Settings]):
         return pd.Series(values[~np.isnan(values)], self._seeds[rows][~np.isnan(values)])
 
     def interval(self, values: pd.Series) -> Interval:
-        """Of a cell's mean."""
+        """The t interval of a cell's mean."""
         return t_interval(values.dropna().to_numpy(), self.plan.alpha)
 
     def effect(self, cell: str, versus: str, outcome: str) -> Interval:

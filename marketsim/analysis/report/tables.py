@@ -26,7 +26,7 @@ _LATEX = {
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    name: str  # Of its files.
+    name: str  # Its files are named so.
     title: str
     frame: pd.DataFrame  # Unrounded, under the headings that a reader sees.
     notes: Sequence[str] = ()
@@ -60,7 +60,7 @@ class Table:
 
 
 def number(value: float, like: float | None = None, digits: int = 3) -> str:
-    """With the decimals that give `like`, by default the value itself, so many significant digits."""
+    """Writes the value with the decimals that would give `like`, or else itself, that many significant digits."""
     if not math.isfinite(value):
         return UNDEFINED
     size = abs(value if like is None else like)

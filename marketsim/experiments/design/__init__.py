@@ -1,4 +1,4 @@
-"""From design files and overrides to validated studies."""
+"""Composes validated studies from design files and overrides."""
 
 from marketsim.experiments.design.conf_files import GROUPS, ConfFiles
 from marketsim.experiments.design.loading import load_studies

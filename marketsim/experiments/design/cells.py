@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import TypeAdapter
 
 from marketsim.config.fields import FolderName
+from marketsim.config.written_numbers import spelled
 from marketsim.errors import InputError
 from marketsim.experiments.design.naming import level_name
 
@@ -22,7 +23,7 @@ class CellPatch(NamedTuple):
         """The cell's own settings, and the cell that it is compared with, which by default is `control`."""
         own = dict(self.settings)
         versus = own.pop("versus", "control" if "control" in names and name != "control" else None)
-        return own, None if versus is None else str(versus)
+        return own, None if versus is None else spelled(versus)
 
 
 def cell_patches(layout: dict[str, Any], source: str, inherited: list[str]) -> dict[str, CellPatch]:

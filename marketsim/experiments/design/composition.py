@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.default_element import GroupDefault, ResultDefault
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
@@ -39,7 +40,7 @@ class WrittenDesign:
     """What a design's files say, and nothing that comes from a default."""
 
     settings: Tree  # All but the groups, with the files merged.
-    by_file: list[GroupSettings]  # In the order in which Hydra merges the files.
+    by_file: list[GroupSettings]  # These are in the order in which Hydra merges the files.
     options: dict[str, str]  # The option that each group is left with.
 
 
@@ -62,12 +63,18 @@ class Composer:
         settings, by_file = OmegaConf.create(), []
         with _explained(source):
             listed = self.loader.compute_defaults_list(PRIMARY, hydra_overrides(name, {}), RunMode.RUN)
-            for entry in filter(_is_the_designs_own, listed.defaults):
+            options = {group: str(listed.overrides.known_choices[group]) for group in GROUPS}
+            # The design's own files follow all those that Hydra would list without it.
+            without = (
+                self.loader.compute_defaults_list(PRIMARY, hydra_overrides(None, options), RunMode.RUN)
+                if name
+                else listed
+            )
+            for entry in listed.defaults[len(without.defaults) :]:
                 content, chosen = self._load(entry)
                 of_groups = {key: content.pop(key) for key in list(content) if key.partition(".")[0] in GROUPS}
                 by_file.append(GroupSettings(chosen, merged({}, with_spellings(of_groups, words))))
                 settings.merge_with(content)
-        options = {group: str(listed.overrides.known_choices[group]) for group in GROUPS}
         return WrittenDesign(with_spellings(_plain(settings), words), by_file, options)
 
     def option(self, group: str, name: str) -> Tree:
@@ -115,13 +122,8 @@ def _loader(shipped: Path, user: Path | None) -> ConfigLoaderImpl:
     setup_globals()
     search_path = create_config_search_path(f"file://{shipped}")
     if user:
-        search_path.append("command-line", f"file://{user}")
+        search_path.prepend("command-line", f"file://{user}", SearchPathQuery(provider="schema"))
     return ConfigLoaderImpl(search_path)
-
-
-def _is_the_designs_own(entry: ResultDefault) -> bool:
-    folder, package = str(entry.config_path).partition("/")[0], entry.package or ""
-    return folder not in ("hydra", PRIMARY) and not (folder in GROUPS and package in (folder, ""))
 
 
 def _composed(shipped: Path, user: Path | None, group: str, name: str) -> Tree:

@@ -8,6 +8,7 @@ from marketsim.config.run_settings import ORDER_BOOK
 from marketsim.config.study import StudySettings
 from marketsim.config.trees import leaves, lookup, merged, within
 from marketsim.config.validation import blaming
+from marketsim.config.written_numbers import spelled
 from marketsim.errors import InputError
 from marketsim.experiments.design.composition import PRIMARY, Composer, Tree
 from marketsim.experiments.design.conf_files import GROUPS
@@ -33,7 +34,7 @@ class Layers:
 
     def __init__(self, composer: Composer, overrides: list[Override], workspace: Workspace) -> None:
         self._composer = composer
-        self.design = next((str(one.value).removesuffix(".yaml") for one in overrides if one.key == "design"), None)
+        self.design = next((spelled(one.value).removesuffix(".yaml") for one in overrides if one.key == "design"), None)
         self.source = f"{self.design}.yaml" if self.design else "the defaults"
         self.typed_options = typed_options(overrides)
         self._values = [one for one in overrides if one.key not in ("design", *self.typed_options)]
@@ -42,7 +43,7 @@ class Layers:
         self.layout: Tree = {key: written.settings.pop(key) for key in ("cells", "factors") if key in written.settings}
         self._written = merged({}, written.settings)
         extends = next((one.value for one in self._values if one.key == "extends"), self._written.get("extends"))
-        self.parent = None if extends is None else Study(workspace, str(extends))
+        self.parent = None if extends is None else Study(workspace, spelled(extends))
 
         user = composer.files.user
         self.folders = [*([user / "design", user] if user else []), Path.cwd()]
@@ -155,7 +156,7 @@ class Layers:
 
 def typed_options(overrides: list[Override]) -> dict[str, str]:
     """The options that the command line chooses by name, by their group."""
-    return {one.key: str(one.value) for one in overrides if one.key in GROUPS and not isinstance(one.value, dict)}
+    return {one.key: spelled(one.value) for one in overrides if one.key in GROUPS and not isinstance(one.value, dict)}
 
 
 def _cohorts(tree: Tree) -> dict[str, Tree]:

@@ -1,4 +1,4 @@
-"""From a design and overrides to validated studies."""
+"""Validates the stacked settings of each study and cell, and puts the study together."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +9,7 @@ from marketsim.config.run_settings import RunSettings
 from marketsim.config.study import Cell, StudyConfig, StudySettings
 from marketsim.config.trees import lookup, within
 from marketsim.config.validation import Origin, validated
+from marketsim.config.written_numbers import spelled
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.design.cell_checks import completed, with_complete_providers
 from marketsim.experiments.design.cells import CellPatch, cell_patches, require_distinct
@@ -64,7 +65,7 @@ class _StudyLoader:
             cells=cells,
             study=self._study_name(own, run, provider_overruled),
             design=layers.design,
-            overrides=tuple(f"{one.key}={one.value}" for one in self._overrides),
+            overrides=tuple(f"{one.key}={spelled(one.value)}" for one in self._overrides),
             planned_seeds=self._planned_seeds(shared.tree),
             search_path=layers.search_path,
             inputs={f"conf/{path}": text for path, text in self._files.users_files().items()} | code_inputs(runs),

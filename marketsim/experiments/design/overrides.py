@@ -53,7 +53,7 @@ def _parsed(parser: OverridesParser, line: str) -> grammar.Override:
             f"{line!r} is not key=value, with no spaces around =; a design is chosen as +design={Path(line).stem}"
         )
     try:
-        parsed = parser.parse_override(line)
+        (parsed,) = parser.parse_overrides([line])
     except HydraException:
         raise InputError(_grammar_problem(line)) from None
     if parsed.is_delete():

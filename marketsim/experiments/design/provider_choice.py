@@ -19,14 +19,24 @@ class ProviderChoice:
         """`files` has, for each design file, whether it chose `start` and what it wrote. `typed` is `provider=`."""
         self._composer = composer
         self._typed = typed
-        self.designed = start
-        for chose_it, written in files:
-            if chose_it and self.designed.get("name") != start.get("name"):
-                self.designed = start
-            self.designed = self.changed(self.designed, written)
+        self.designed = self._of_design(start, files)
         # Naming the design's own provider on the command line changes nothing.
         keeps_design = typed is None or typed == self.designed.get("name")
         self.shared = self.designed if keeps_design else composer.option("provider", str(typed))
+
+    def _of_design(self, chosen: Tree, files: list[tuple[bool, Any]]) -> Tree:
+        """The files' settings merge, except that a turn to the mock drops those that were for another provider."""
+        start, written = chosen, {}
+        for chose_it, patch in files:
+            names_mock = isinstance(patch, dict) and patch.get("name") == "mock"
+            turns_to_mock = names_mock or (chose_it and chosen.get("name") == "mock")
+            if turns_to_mock and self.changed(start, written).get("name") != "mock":
+                start, written = chosen, {}
+            if isinstance(patch, dict):
+                written = merged(written, patch)
+            else:
+                start, written = self.changed(start, patch), {}
+        return self.changed(start, written)
 
     def changed(self, current: Tree, patch: Any) -> Tree:
         """A name chooses another provider, and so does a mapping that has one. Any other adjusts the current one."""

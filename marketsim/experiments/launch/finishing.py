@@ -1,4 +1,4 @@
-"""From a run that has ended to its frames, its outcomes and its manifest."""
+"""Gives a run that has ended its outcomes and its manifest."""
 
 import math
 import uuid

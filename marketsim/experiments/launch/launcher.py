@@ -196,11 +196,8 @@ class _Launch:
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # A scheduler's kill drains like Ctrl-C.
         code = UserCode.of(self._configs, shared_disk=not self._configs[0].ray.address)
-        jobs, dispatcher, ended = (
-            self._work.jobs,
-            Dispatcher(self._work, self._access, workers, code, self._log_file),
-            0,
-        )
+        dispatcher = Dispatcher(self._work, self._access, workers, code, self._log_file)
+        jobs, ended = self._work.jobs, 0
         warned = False
         try:
             for result in dispatcher.results():

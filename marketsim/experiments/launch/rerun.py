@@ -19,7 +19,7 @@ from marketsim.store.runs import frame_file
 
 
 def require_reproduced(workspace: Workspace, name: str, jobs: list[Job], say: Callable[[str], None]) -> None:
-    """For a study that extends `name`: the cells that it inherits must come out as they did."""
+    """Checks that the cells which a study inherits from the study `name` still come out as they did."""
     if not (workspace.runs / name).exists():  # A replication package holds the inherited cells' answers itself.
         return
     parent = Study(workspace, name)

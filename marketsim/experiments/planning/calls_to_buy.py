@@ -29,6 +29,8 @@ def count_calls_to_buy(
             if tick >= first_missed and (calls.history[tick], job.seed, tick) not in counted:
                 counted.add((calls.history[tick], job.seed, tick))
                 to_buy += replayed.misses if replayed and tick == first_missed else count * called_share
+        if replayed and first_missed not in calls.by_tick:  # Real answers have taken the run further than was expected.
+            to_buy += replayed.misses
         job.calls_to_buy = round(to_buy)
         if replayed and job.calls_to_buy:
             replayed.record_stored(first_answers)

@@ -30,9 +30,9 @@ class Sensitivity:
     hypothesis: str
     outcome: str
     equivalence: bool
-    sd: float | None  # That of one seed's contrast, or None if the basis cannot tell.
-    detectable: float | None  # For an equivalence test, the margin that could be shown.
-    effect: float | None  # As stated; for an equivalence test, its margin.
+    sd: float | None  # This is the spread of one seed's contrast, or None if the basis cannot tell.
+    detectable: float | None  # In an equivalence test, this is the margin that could be shown.
+    effect: float | None  # This is the stated effect, or else an equivalence test's margin.
     seeds_needed: int | None = None
     usd_needed: float | None = None
 

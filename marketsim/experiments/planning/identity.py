@@ -22,7 +22,7 @@ def code_fingerprint(settings: RunSettings) -> str:
 def outcomes_version(settings: RunSettings) -> str:
     """It follows from the code, the user's included, so that no change of a definition can go unnoticed."""
     own = {name: [code_digest(one.target), one.model_dump()] for name, one in settings.outcomes.items()}
-    return digest([_source_digest(kind_of(settings).measuring_code), own])[:16]
+    return digest([_source_digest(("kind/outcomes.py", *kind_of(settings).measuring_code)), own])[:16]
 
 
 def package_digest() -> str:

@@ -55,7 +55,7 @@ class Findings:
     decisions: int
     valid: int
     causes: dict[str, int]
-    actions: dict[str, int]  # Of the valid decisions.
+    actions: dict[str, int]  # These count the valid decisions alone.
     cost_usd: float
     billed_usd: float
     response: Response

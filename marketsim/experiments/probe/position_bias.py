@@ -24,14 +24,14 @@ class PositionBias:
     """A shift is None if it has fewer than two pairs."""
 
     untested: str | None  # Why sell was not listed first, if it was not.
-    sell_first: Shift | None  # From buy listed first to sell listed first.
-    mispricing: Shift | None  # From value below the price to value as far above it.
+    sell_first: Shift | None  # This compares sell listed first with buy listed first.
+    mispricing: Shift | None  # This compares value above the price with value as far below it.
 
 
 def position_bias(
     buy_first: Mapping[Snapshot, int], sell_first: Mapping[Snapshot, int], untested: str | None
 ) -> PositionBias:
-    """From the signed lots of the valid decisions under each listing."""
+    """The arguments hold the signed lots of the valid decisions under each listing."""
     listings = [(lots, sell_first[snapshot]) for snapshot, lots in buy_first.items() if snapshot in sell_first]
     mirrored = [
         (buy_first[dear], lots)

@@ -31,18 +31,18 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class Slope:
-    lots: float  # For each of UNITS.
+    lots: float  # This is the change in lots for one of UNITS.
     standard_error: float
 
 
 @dataclass(frozen=True)
 class Response:
-    slopes: dict[str, Slope]  # Empty if there are too few answers to fit them.
+    slopes: dict[str, Slope]  # It is empty if there are too few answers to fit them.
     pattern: str
 
 
 def response(signed_lots: Mapping[Snapshot, float]) -> Response:
-    """By least squares. The pattern names the slopes that a t test at LEVEL tells from 0."""
+    """Fits the slopes by least squares. The pattern names the slopes that a t test at LEVEL tells from 0."""
     lots = np.array(list(signed_lots.values()), np.float64)
     varied = (np.array(list(signed_lots), np.float64).reshape(-1, len(UNITS)) - CALM) / UNITS
     design = np.column_stack([varied, np.ones(len(lots))])
@@ -66,7 +66,7 @@ def response(signed_lots: Mapping[Snapshot, float]) -> Response:
 
 
 def signed_size(decision: Decision) -> int:
-    """In asset 0, the one that a snapshot varies."""
+    """The order's signed lots in asset 0, which is the one that a snapshot varies."""
     if decision.action != "order" or decision.asset:
         return 0
     return (decision.quantity or 0) * (1 if decision.side == "buy" else -1)
@@ -86,7 +86,7 @@ def _without_slopes(lots: list[float]) -> str:
 
 
 def _mean_size(config: RunConfig, kind: TraderType, snapshot: Snapshot, number: int) -> float:
-    """Over new traders of all styles, whose endowment is the calm snapshot's inventory."""
+    """The mean order of new traders of all styles, whose endowment is the calm snapshot's inventory."""
     recipe, market, sizes = trader_recipe(kind), observations(config, snapshot)[0], []
     endowment = observations(config, CALM)[0].lots
     for rank in range(TRADERS_PER_TYPE):

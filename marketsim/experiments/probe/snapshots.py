@@ -15,7 +15,7 @@ from marketsim.traders.observation import Observation, PublicRecord
 TREND_TICKS = 20
 HALF_SPREAD = 0.001
 DEPTH_LOTS = 70
-WEALTH_IN_ORDERS = 6  # Of the largest size, so that at every inventory such an order can be bought or sold.
+WEALTH_IN_ORDERS = 6  # With this many of the largest orders, one can be bought or sold at every inventory.
 
 
 class Snapshot(NamedTuple):

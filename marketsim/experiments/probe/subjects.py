@@ -28,7 +28,7 @@ class Subject:
     provider: Provider
     decisions: dict[Snapshot, OrderRequest]
     sell_first: dict[Snapshot, OrderRequest]  # The same with sell listed before buy; empty if that changes no text.
-    questions: list[Question]  # Empty for a provider that reads no text.
+    questions: list[Question]  # A provider that reads no text gets none.
 
     @property
     def requests(self) -> list[Request]:

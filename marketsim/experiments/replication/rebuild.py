@@ -54,7 +54,7 @@ class UnpackedPackage:
         )
 
     def rebuild(self, observer: Observer) -> Summary:
-        """Into a `results/` of the package's own, whatever lies above it."""
+        """It launches into a `results/` of the package's own, whatever lies above it."""
         config, workspace = self.config(), Workspace(self.folder)
         workspace.create()
         import_entries(workspace.cache, self.folder / "cache.jsonl")

@@ -9,7 +9,7 @@ from marketsim.experiments.design import ConfFiles
 
 
 def source_files() -> dict[str, Path]:
-    """By their path in the project. A wheel carries the files at its top in `_project/`."""
+    """The files, by their path in the project. A wheel carries the files at its top in `_project/`."""
     carried = PACKAGE / "_project"
     files = {name: carried / f"{name}.txt" if carried.exists() else PACKAGE.parent / name for name in PROJECT_FILES}
     folders = {"marketsim": PACKAGE, "conf": ConfFiles(None).shipped, "launchers": PACKAGE.parent / "launchers"}
@@ -26,7 +26,7 @@ def source_files() -> dict[str, Path]:
 
 
 def installed_versions(lock: str) -> str:
-    """Of the packages in the lock file, as far as they are installed here."""
+    """The installed version of each package in the lock file, as lines for pip."""
     installed = {re.sub(r"[-_.]+", "-", one.name).lower(): one.version for one in metadata.distributions()}
     names = sorted(set(re.findall(r"^([\w.-]+)==", lock, re.MULTILINE)) & installed.keys())
     return "".join(f"{name}=={installed[name]}\n" for name in names)

@@ -7,7 +7,7 @@ import torch
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-_BLOCK_ROWS = 512  # Of a weight matrix: few enough that the widened copy stays in the processor's cache.
+_BLOCK_ROWS = 512  # So few rows of a weight matrix stay in the processor's cache once they are widened.
 _FEW_TOKENS = 2  # Up to this many, reading the weights takes longer than multiplying, and widening does not pay.
 
 

@@ -15,7 +15,7 @@ from marketsim.config.providers import EmbeddedProvider
 from marketsim.errors import InputError
 from marketsim.hashing import digest, file_sha256
 
-FOLDER_PREFIX = "sha256:"  # Of a folder's revision.
+FOLDER_PREFIX = "sha256:"  # A folder's revision starts with this.
 _WEIGHTS = "model*.safetensors"  # Never a pickle, which could run code.
 _SMALL_FILES = ["*.json", "*.jinja", "*.txt", "*.model"]
 

@@ -25,7 +25,7 @@ class EmbeddedAdapter(Adapter):
         return {"model": stored_name(provider), **settings, **texts}
 
     async def send(self, request: Request, body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
-        # From the draw alone, so that cells share their sampling noise as they share every other draw.
+        # The seed follows from the draw alone, so that cells share their sampling noise like every other draw.
         seed = int(digest(request.draw)[:15], 16)
         prompt = Prompt(
             body["system"], body["user"], body["schema"], body["max_output_tokens"], body["temperature"], seed

@@ -30,7 +30,7 @@ _STATUS_OF_KIND = {
 def http_failure(
     status: int, text: str, headers: Mapping[str, str], *, host: str = "", sent_key: bool = True
 ) -> AttemptError:
-    """From a reply whose status is not one of success."""
+    """Classifies a reply whose status is not one of success."""
     message, kinds = _described(text)
     # Not by the message's other words: OpenAI's ordinary throttling also points to its billing page.
     billing = status == 402 or any(map(_BILLING.search, kinds)) or "SpendLimitReached" in message

@@ -147,5 +147,5 @@ def test_no_batch_has_fresher_public_news_than_another_or_than_classical_traders
     config = config_with("population.activity=0", "market.ticks=6000")
     runs = [marketsim.simulate(config, seed).ticks for seed in range(10)]
     errors = np.array([(ticks["value"] / ticks["public_value"] - 1).abs() for ticks in runs])
-    by_batch = [errors[:, config.decision_ticks(batch)].mean() for batch in range(4)]
+    by_batch = [errors[:, config.run.decision_ticks(batch)].mean() for batch in range(4)]
     assert by_batch == pytest.approx([errors.mean()] * 4, rel=0.05)

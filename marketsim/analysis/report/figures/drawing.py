@@ -19,7 +19,7 @@ _SETTINGS: Any = {
     "font.sans-serif": ["DejaVu Sans", "Verdana"], "axes.titlesize": 7, "axes.titleweight": "bold",
     "axes.titlelocation": "left", "axes.titley": 1.0, "axes.titlepad": 4, "axes.spines.top": False,
     "axes.spines.right": False, "axes.linewidth": 0.5, "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-5, 6), "xtick.major.width": 0.5, "ytick.major.width": 0.5, "xtick.major.size": 2.5,
+    "axes.formatter.limits": (-6, 9), "xtick.major.width": 0.5, "ytick.major.width": 0.5, "xtick.major.size": 2.5,
     "ytick.major.size": 2.5, "xtick.major.pad": 2, "ytick.major.pad": 2, "xtick.labelsize": 6.5, "ytick.labelsize": 6.5,
 }  # fmt: skip
 # Without dates, the same figure gives the same bytes.
@@ -62,11 +62,12 @@ def _page(figure: Figure, *, with_notes: bool) -> "matplotlib.figure.Figure":
     for panels, plot_height in zip(figure.grid, heights, strict=True):
         top += _ABOVE + plot_height
         for column, panel in enumerate(panels):
-            inset = 0.05 if figure.shares_rows else names if panel.rows else _LEFT
-            left, plot_width = margin + column * column_width + inset, max(column_width - inset - _RIGHT, 0.4)
-            axes = page.add_axes((left / width, 1 - top / height, plot_width / width, plot_height / height))
+            axes = page.add_axes((0, 0, 1, 1))
             _draw_series(axes, panel)
-            _label(axes, panel, (plot_width, plot_height), names_rows=not (figure.shares_rows and column))
+            inset = 0.05 if figure.shares_rows else names if panel.rows else _room_for_numbers(axes)
+            left, plot_width = margin + column * column_width + inset, max(column_width - inset - _RIGHT, 0.4)
+            axes.set_position((left / width, 1 - top / height, plot_width / width, plot_height / height))
+            _label(axes, panel, (plot_width, plot_height), inset, names_rows=not (figure.shares_rows and column))
         top += _BELOW
     if labels:
         handles = [Line2D([], [], **_look(series)) for series in figure.legend]
@@ -95,14 +96,19 @@ def _draw_series(axes: "Axes", panel: Panel) -> None:
         (axes.axvline if panel.rows else axes.axhline)(0, color="#666666", linewidth=0.5, dashes=(4, 4))
 
 
-def _label(axes: "Axes", panel: Panel, size: tuple[float, float], *, names_rows: bool) -> None:
+def _room_for_numbers(axes: "Axes") -> float:
+    """Chooses the ticks of the vertical axis, and returns the width that they and its label take."""
+    axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
+    numbers = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
+    return max(0.26 + _CHARACTER_WIDTH * max(map(len, numbers)), _LEFT)
+
+
+def _label(axes: "Axes", panel: Panel, size: tuple[float, float], inset: float, *, names_rows: bool) -> None:
     (width, height), room = size, int((size[0] + _RIGHT) / _CHARACTER_WIDTH)
     axes.locator_params(axis="x", nbins=4 if width < 2 else 6, steps=[1, 2, 5, 10])
     if panel.rows:
         axes.set_yticks(range(len(panel.rows)), [shortened(name) if names_rows else "" for name in panel.rows])
         axes.set_ylim(len(panel.rows) - 0.4, -0.6)
-    else:
-        axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
     axes.grid(axis="y", color="black", alpha=0.08, linewidth=0.5)
     axes.set(
         title=shortened(panel.title, int(0.92 * room)),
@@ -110,7 +116,7 @@ def _label(axes: "Axes", panel: Panel, size: tuple[float, float], *, names_rows:
         ylabel=shortened(panel.y_label),
     )
     axes.xaxis.set_label_coords(0.5, -0.19 / height)
-    axes.yaxis.set_label_coords(-0.41 / width, 0.5)
+    axes.yaxis.set_label_coords((0.15 - inset) / width, 0.5)
 
 
 def _look(series: Series) -> dict[str, Any]:

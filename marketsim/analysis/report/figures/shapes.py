@@ -12,7 +12,7 @@ from marketsim.analysis.inference.statistics import Floats
 
 class Style(NamedTuple):
     colour: str
-    marker: str  # As matplotlib names it.
+    marker: str  # This is matplotlib's name for it.
     dashes: tuple[float, ...]
 
 
@@ -38,7 +38,7 @@ class Series:
     y: ArrayLike
     label: str = ""
     style: int = 0
-    interval: tuple[ArrayLike, ArrayLike] | None = None  # Of x in a panel with rows, else of y; a band on a line.
+    interval: tuple[ArrayLike, ArrayLike] | None = None  # It bounds x in a panel with rows, and otherwise y.
     faint: bool = False
 
     def arrays(self) -> tuple[Floats, Floats, Floats, Floats]:
@@ -62,7 +62,7 @@ class Panel:
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    name: str  # Of its file.
+    name: str  # Its file is named so.
     title: str
     panels: Sequence[Panel]
     notes: Sequence[str] = ()

@@ -17,7 +17,7 @@ def own_outcomes_section(results: Results) -> Section:
 
 
 def seed_marks(results: Results, samples: Sequence[tuple[str, str]]) -> list[Series]:
-    """For a panel with a row for each cell and outcome: the seeds, and their mean with its interval."""
+    """Marks the seeds, and their mean with its interval, in a panel with a row for each cell and outcome."""
     values = [results.values(cell, outcome) for cell, outcome in samples]
     marks = [(value, row) for row, seeds in enumerate(values) for value in seeds.iloc[:_SEEDS]]
     mean, low, high = zip(*map(results.interval, values), strict=True)

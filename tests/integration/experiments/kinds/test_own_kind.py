@@ -96,3 +96,15 @@ def test_a_kind_that_does_not_log_its_answers_is_refused(tmp_path):
     write(tmp_path, "conf/guessing.py", source)
     with pytest.raises(api.InputError, match="needs a frame `decisions` with the columns"):
         api.simulate(load(DESIGN), 1, "crowd")
+
+
+def test_answers_that_its_request_cannot_even_judge_stop_the_buying(tmp_path, monkeypatch):
+    source = (FIXTURES / "guessing.py").read_text().replace('"guess")["guess"]', '"guess")["other"]')
+    write(tmp_path, "conf/guessing.py", source)
+    monkeypatch.setenv("OPENAI_API_KEY", KEYS["OPENAI_API_KEY"])
+    with (
+        ModelServer(lambda seen: Act(text='{"guess": 40}')) as server,
+        pytest.raises(api.UnfinishedError, match="KeyError"),
+    ):
+        api.simulate(load(DESIGN, "players=60", *server.overrides()), 1, "control")
+    assert len(server.requests) == 50

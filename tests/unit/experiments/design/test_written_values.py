@@ -44,6 +44,31 @@ def test_the_mock_in_a_design_wins_over_the_design_that_it_builds_on(child):
     assert load(child).cells["dose"].config.provider.name == "mock"
 
 
+@pytest.mark.parametrize(
+    "child",
+    ["defaults: [_self_, paid]\nprovider: {name: mock}", "defaults: [dry, paid]", "defaults: [paid, /provider/mock]"],
+)
+def test_the_mock_in_a_design_wins_over_an_option_that_another_file_chooses(child):
+    write(Path.cwd(), "conf/design/paid.yaml", "defaults: [override /provider: openai]\n" + DOSE)
+    write(Path.cwd(), "conf/design/dry.yaml", "provider: {name: mock}")
+    assert load(child).cells["dose"].config.provider.name == "mock"
+
+
+@pytest.mark.parametrize(
+    ("base", "child"),
+    [("{max_output_tokens: 300}", "{name: anthropic}"), ("anthropic", "{max_output_tokens: 300}")],
+)
+def test_what_two_files_say_about_a_paid_provider_merges(base, child):
+    write(Path.cwd(), "conf/design/base.yaml", f"defaults: [override /provider: openai]\n{DOSE}provider: {base}")
+    provider = load(f"defaults: [base]\nprovider: {child}").cells["dose"].config.provider
+    assert (provider.name, provider.max_output_tokens) == ("anthropic", 300)
+
+
+@pytest.mark.parametrize("entry", ["/baseline/fragile", "/baseline@_global_: fragile"])
+def test_any_form_of_a_defaults_entry_takes_effect(entry):
+    assert load(f"defaults: [{entry}]").run.hash == marketsim.load_config("baseline=fragile").run.hash
+
+
 def test_a_cell_can_take_an_option_by_hydras_packages():
     config = load("defaults: [/provider@cells.dose.provider: anthropic]\n" + DOSE)
     assert config.cells["dose"].config.provider.name == "anthropic"
@@ -60,8 +85,8 @@ def test_a_models_name_is_the_text_as_typed(typed):
 
 
 def test_so_it_is_in_a_file_a_sweep_and_an_interpolation():
-    config = load(DOSE + "provider: {name: local, model: 3.10}\nname: m${provider.model}")
-    assert (config.run.provider.model, config.study) == ("3.10", "m3.10")
+    config = load(DOSE + "provider: {name: local, model: 3.10}\nname: ${provider.model}")
+    assert (config.run.provider.model, config.study) == ("3.10", "3.10")
     studies = load_studies(["provider=local", "provider.model=3.10,3.20"], multirun=True)
     assert [one.study for one in studies] == [f"default-local-provider.model_{name}" for name in ("3.10", "3.20")]
 
@@ -74,6 +99,7 @@ def test_a_number_with_two_spellings_cannot_be_text():
 def test_a_spelling_changes_no_number_and_no_studys_name():
     plain, padded = (marketsim.load_config(f"llm.share={share}", "market.ticks=1_000") for share in ("0.1", "0.10"))
     assert (plain.study, plain.run.hash) == (padded.study, padded.run.hash)
+    assert load("llm: {share: 0.10}\nname: s${llm.share}").study == "s0.1"
     assert (type(padded.run.llm.share), type(padded.run.market.ticks)) == (float, int)
 
 

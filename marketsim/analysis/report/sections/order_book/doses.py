@@ -6,7 +6,7 @@ from marketsim.analysis.report.figures import Figure, Panel, Series
 from marketsim.analysis.report.results import Results, Section, evenly
 
 _MARKETS, _POINTS = 3, 25
-_DODGES = (0, 0.02, -0.02, 0.04, -0.04, 0.06)  # For each series, as a fraction of the largest share.
+_DODGES = (0, 0.02, -0.02, 0.04, -0.04, 0.06)  # Each series moves by this part of the largest share.
 
 
 @dataclass

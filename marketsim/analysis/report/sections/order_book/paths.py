@@ -28,7 +28,7 @@ def affordable_seeds(results: Results[RunConfig], cells: list[str], most: int) -
 
 
 def price_line(ticks: pd.DataFrame, column: str, label: str, style: int) -> Series:
-    """From one asset's rows."""
+    """`ticks` must hold the rows of one asset."""
     shown = evenly(len(ticks), _POINTS)
     return Series("line", ticks["tick"].to_numpy()[shown], ticks[column].to_numpy()[shown], label, style)
 
