@@ -19,10 +19,10 @@ demo-llm: $(WITH_EMBEDDED)
 	$(RUN) +design=demo_llm
 
 test: $(WITH_DEV)
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist worksteal
 
 test-slow: $(WITH_DEV) $(WITH_EMBEDDED)
-	$(BIN)/pytest -m slow -n 2 --dist loadfile
+	$(BIN)/pytest -m slow -n 2 --dist worksteal
 
 lint: $(WITH_DEV)
 	$(BIN)/ruff check .
@@ -53,6 +53,7 @@ confirmatory: $(INSTALLED)
 $(INSTALLED): pyproject.toml setup.py requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(PIP) --editable .
+	$(BIN)/python -m compileall -q marketsim
 	touch $@
 
 # An extra's libraries are installed by name, since installing the project again would compile its core again.
