@@ -24,7 +24,7 @@ from marketsim.config.study import GatewaySettings
 from marketsim.gateway.access import Access
 from marketsim.gateway.call import Call
 from marketsim.gateway.gateway import Gateway
-from marketsim.gateway.validity import FirstAnswers
+from marketsim.gateway.validity_stop import FirstAnswers
 from marketsim.kind import kind_of
 from marketsim.messages import Request
 from marketsim.store.workspace import Workspace

@@ -7,9 +7,9 @@ from typing import SupportsIndex
 
 import pandas as pd
 
+from marketsim.config.error_messages import validated
 from marketsim.config.run_settings import ORDER_BOOK
 from marketsim.config.study import Hypothesis, StudyConfig
-from marketsim.config.validation import validated
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.launch import run_here
 from marketsim.experiments.launch.gc_tuning import less_garbage_collection

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from marketsim.code_digests import logic_digest
+from marketsim.definition_digests import logic_digest
 from marketsim.errors import InputError
 from marketsim.hashing import source_digest
 from marketsim.user_folders import cached_for_folders, current_folders, require_own_file, root_of

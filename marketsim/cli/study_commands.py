@@ -114,8 +114,8 @@ def track(
 ) -> None:
     """Bring the MLflow index in step with results/, also after the folder has moved."""
     from marketsim.cli.output import console, count
+    from marketsim.config.error_messages import validated
     from marketsim.config.study import Tracking
-    from marketsim.config.validation import validated
     from marketsim.experiments import tracking
     from marketsim.store.studies import Study, study_names
     from marketsim.store.workspace import Workspace

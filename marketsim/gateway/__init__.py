@@ -3,6 +3,6 @@
 from marketsim.gateway.access import Access
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.gateway import Gateway, Status
-from marketsim.gateway.validity import FirstAnswers
+from marketsim.gateway.validity_stop import FirstAnswers
 
 __all__ = ["Access", "FirstAnswers", "Gateway", "ResponseCache", "Status"]

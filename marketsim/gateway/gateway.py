@@ -13,7 +13,7 @@ from marketsim.gateway.call import Call
 from marketsim.gateway.free_providers import FreeProviders
 from marketsim.gateway.ledger import Spending
 from marketsim.gateway.purchasing import Purchasing
-from marketsim.gateway.validity import FirstAnswers
+from marketsim.gateway.validity_stop import FirstAnswers
 from marketsim.messages import Answer, Request
 from marketsim.store.workspace import Workspace
 

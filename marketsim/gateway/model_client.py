@@ -12,10 +12,10 @@ from marketsim.config.providers import EmbeddedProvider, LocalProvider, RemotePr
 from marketsim.errors import UnfinishedError
 from marketsim.gateway import prices, reply_checks
 from marketsim.gateway.access import Access
+from marketsim.gateway.api_keys import redacted, redacted_traceback
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
 from marketsim.gateway.ceiling import Ceiling
-from marketsim.gateway.keys import redacted, redacted_traceback
 from marketsim.gateway.outage import Outage
 from marketsim.gateway.providers import ADAPTERS
 from marketsim.gateway.providers.adapter import AttemptError, Reply

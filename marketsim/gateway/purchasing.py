@@ -9,13 +9,13 @@ from marketsim.config.study import GatewaySettings
 from marketsim.errors import UnfinishedError
 from marketsim.gateway import rate_limit
 from marketsim.gateway.access import Access
+from marketsim.gateway.api_keys import redacted_traceback
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
 from marketsim.gateway.ceiling import Ceiling
-from marketsim.gateway.keys import redacted_traceback
 from marketsim.gateway.ledger import Spending, SpendLedger, settings_key
 from marketsim.gateway.model_client import FatalError, ModelClient
-from marketsim.gateway.validity import FirstAnswers, ValidityGate
+from marketsim.gateway.validity_stop import FirstAnswers, ValidityGate
 from marketsim.messages import Answer
 from marketsim.store.workspace import Workspace
 

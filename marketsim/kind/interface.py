@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 import pandas as pd
 from typing_extensions import TypeVar
 
+from marketsim.config.error_messages import Origin
 from marketsim.config.providers import CalledProvider, MockProvider, provider_names
 from marketsim.config.run_settings import RunSettings
 from marketsim.config.study import Cell, StudyConfig
-from marketsim.config.validation import Origin
 from marketsim.kind.measure import Measure
 from marketsim.kind.running import ExpectedCalls, Outcomes, Rounds, RunInProgress
 from marketsim.kind.saved_run import Run

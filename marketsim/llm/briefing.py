@@ -13,7 +13,7 @@ from marketsim.exchange.orders import SELL
 from marketsim.llm.decision import SIDES, Side
 from marketsim.llm.features import Features
 from marketsim.llm.feed import Post
-from marketsim.llm.validation import Limits
+from marketsim.llm.order_feasibility import Limits
 from marketsim.traders.observation import Observation
 
 HISTORY_SPACING_TICKS = 4

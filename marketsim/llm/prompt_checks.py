@@ -12,9 +12,9 @@ from marketsim.errors import InputError, nearest
 from marketsim.llm.briefing import HEADLINES, AssetView, Briefing, MarketRules, Recollection
 from marketsim.llm.features import Features
 from marketsim.llm.feed import Post, quoted
+from marketsim.llm.order_feasibility import Limits
 from marketsim.llm.prompts import Prompter, template
 from marketsim.llm.request import OrderRequest
-from marketsim.llm.validation import Limits
 from marketsim.messages import Draw
 
 _VARIABLES = {"rules", "persona", *(field.name for field in fields(Briefing))}

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from marketsim.config.providers import CalledProvider, MockProvider
+from marketsim.llm.constrained_schema import feasible_schema
 from marketsim.llm.decision import AnswerForm, Decision
-from marketsim.llm.feasible import feasible_schema
 from marketsim.llm.features import Features
 from marketsim.llm.mock import mock_text
+from marketsim.llm.order_feasibility import Limits, judge
 from marketsim.llm.rules import ValueRule, value_rule
-from marketsim.llm.validation import Limits, judge
 from marketsim.messages import Answer, Request, Verdict
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from marketsim.exchange.orders import BUY, CANCEL, MARKET
 from marketsim.llm.decision import HOLD, Decision, Side
 from marketsim.llm.features import Features
-from marketsim.llm.validation import Limits
+from marketsim.llm.order_feasibility import Limits
 from marketsim.streams import Stream
 from marketsim.traders.intents import Intent
 

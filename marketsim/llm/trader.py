@@ -10,9 +10,9 @@ from marketsim.llm.briefing import AssetView, Briefing, Recollection, features_o
 from marketsim.llm.decision import HOLD, Decision
 from marketsim.llm.features import Features
 from marketsim.llm.feed import Post, quoted
+from marketsim.llm.order_feasibility import Limits, judge
 from marketsim.llm.prompts import Prompter
 from marketsim.llm.request import OrderRequest
-from marketsim.llm.validation import Limits, judge
 from marketsim.messages import Answer, Draw, Verdict
 from marketsim.streams import Stream
 from marketsim.traders.base import Trader

@@ -3,7 +3,7 @@
 import functools
 from pathlib import Path
 
-from marketsim.code_digests import logic_digest
+from marketsim.definition_digests import logic_digest
 from marketsim.outcomes import decisions, efficiency, forecasts, fragility, liquidity, returns, shock
 
 _FILES = {

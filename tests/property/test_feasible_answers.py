@@ -14,9 +14,9 @@ from marketsim.exchange.orders import BUY, SELL, Rules
 from marketsim.exchange.venue import Quote
 from marketsim.gateway.providers.listed_numbers import with_listed_numbers
 from marketsim.llm.briefing import MarketRules, limits_of
+from marketsim.llm.constrained_schema import feasible_schema
 from marketsim.llm.decision import AnswerForm
-from marketsim.llm.feasible import feasible_schema
-from marketsim.llm.validation import Limits
+from marketsim.llm.order_feasibility import Limits
 from marketsim.traders.intents import limit
 from marketsim.traders.observation import Observation, PublicRecord
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from marketsim.config.error_messages import Origin, blaming
 from marketsim.config.providers import (
     CalledProvider,
     CustomProvider,
@@ -11,7 +12,6 @@ from marketsim.config.providers import (
     Provider,
 )
 from marketsim.config.run_settings import RunSettings
-from marketsim.config.validation import Origin, blaming
 from marketsim.errors import InputError
 from marketsim.extensions import code_digest, function, sources
 from marketsim.gateway.embedded.model_files import with_revision

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from marketsim.config.fields import FolderName
 from marketsim.config.written_numbers import spelled
 from marketsim.errors import InputError
-from marketsim.experiments.design.naming import level_name
+from marketsim.experiments.design.study_names import level_name
 
 MAX_CELLS = 2000
 _FOLDER_NAME = TypeAdapter(FolderName)

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from marketsim.config.error_messages import blaming
 from marketsim.config.providers import OPERATIONAL
 from marketsim.config.run_settings import ORDER_BOOK
 from marketsim.config.study import StudySettings
 from marketsim.config.trees import leaves, lookup, merged, within
-from marketsim.config.validation import blaming
 from marketsim.config.written_numbers import spelled
 from marketsim.errors import InputError
 from marketsim.experiments.design.composition import PRIMARY, Composer, Tree

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from marketsim.config.error_messages import Origin, validated
 from marketsim.config.fields import key_hint
 from marketsim.config.run_settings import RunSettings
 from marketsim.config.study import Cell, StudyConfig, StudySettings
 from marketsim.config.trees import lookup, within
-from marketsim.config.validation import Origin, validated
 from marketsim.config.written_numbers import spelled
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.design.cell_checks import completed, with_complete_providers
 from marketsim.experiments.design.cells import CellPatch, cell_patches, require_distinct
-from marketsim.experiments.design.code_inputs import code_inputs, definitions
 from marketsim.experiments.design.composition import Composer, Tree, interpolated
 from marketsim.experiments.design.conf_files import ConfFiles
 from marketsim.experiments.design.layers import Layers, Stacked
-from marketsim.experiments.design.naming import study_name
 from marketsim.experiments.design.overrides import Override, parse_overrides
+from marketsim.experiments.design.saved_code import code_inputs, definitions
 from marketsim.experiments.design.study_checks import check_size, check_study
+from marketsim.experiments.design.study_names import study_name
 from marketsim.store import Workspace
 
 

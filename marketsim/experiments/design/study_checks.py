@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Iterator
 
+from marketsim.config.error_messages import Origin
 from marketsim.config.study import StudyConfig
 from marketsim.config.trees import leaves, within
-from marketsim.config.validation import Origin
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.design.overrides import Override
 from marketsim.kind import kind_of

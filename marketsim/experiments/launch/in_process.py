@@ -13,7 +13,7 @@ from marketsim.experiments.launch.finishing import measured
 from marketsim.experiments.launch.preflight import obtain_access
 from marketsim.experiments.planning.replay import replay
 from marketsim.gateway.gateway import Gateway
-from marketsim.gateway.validity import FirstAnswers
+from marketsim.gateway.validity_stop import FirstAnswers
 from marketsim.kind import Run, kind_of
 from marketsim.messages import Answer, Request
 from marketsim.store.workspace import Workspace

@@ -1,11 +1,11 @@
-"""Says after a launch why a model's answers are invalid. The stop during one is in `gateway/validity.py`."""
+"""Says after a launch why a model's answers are invalid. The stop during one is in `gateway/validity_stop.py`."""
 
 import statistics
 from collections import defaultdict
 
 from marketsim.config.providers import RemoteProvider
 from marketsim.experiments.planning import StudyWork
-from marketsim.gateway.validity import diagnosis
+from marketsim.gateway.validity_stop import diagnosis
 from marketsim.messages import LOW_VALID_RATE, Verdict
 
 _RUNS_READ = 50

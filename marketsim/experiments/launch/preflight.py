@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 
 from marketsim.config.providers import EmbeddedProvider, HostedProvider, LocalProvider, Provider, RemoteProvider
 from marketsim.gateway.access import Access
+from marketsim.gateway.api_keys import api_key
 from marketsim.gateway.embedded.readiness import ready_models
-from marketsim.gateway.keys import api_key
 from marketsim.gateway.providers.local import check_model
 from marketsim.store.workspace import Workspace
 

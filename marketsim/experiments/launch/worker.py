@@ -20,7 +20,7 @@ from marketsim.experiments.launch.user_code import UserCode
 from marketsim.experiments.planning import Job
 from marketsim.experiments.planning.identity import cell_identity, code_fingerprint, package_digest
 from marketsim.gateway import Gateway
-from marketsim.gateway.keys import redacted_traceback
+from marketsim.gateway.api_keys import redacted_traceback
 from marketsim.kind import RunInProgress, kind_of
 from marketsim.messages import Answer
 from marketsim.store import Workspace

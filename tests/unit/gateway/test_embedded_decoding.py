@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from marketsim.gateway.embedded.prompt import Prompt, UnanswerableError
+from marketsim.llm.constrained_schema import feasible_schema
 from marketsim.llm.decision import AnswerForm
-from marketsim.llm.feasible import feasible_schema
-from marketsim.llm.validation import Limits
+from marketsim.llm.order_feasibility import Limits
 
 from support.models import ARCHITECTURES, random_model, save_random_model, smallest_folder
 from support.orders import judge_text

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from marketsim.llm.decision import AnswerForm
-from marketsim.llm.validation import Limits
+from marketsim.llm.order_feasibility import Limits
 
 from support.orders import judge_text
 

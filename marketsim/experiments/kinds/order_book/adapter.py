@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from marketsim.analysis.inference import controls
+from marketsim.config.error_messages import Origin
 from marketsim.config.run import RunConfig
 from marketsim.config.study import Cell, StudyConfig
-from marketsim.config.validation import Origin
 from marketsim.experiments.kinds.order_book import calls, cell_checks, dictionary, finishing, measures, study_checks
 from marketsim.experiments.kinds.order_book.run import OrderBookRun
 from marketsim.kind import Comparison, ExpectedCalls, FrameReader, Kind, Measure, Outcomes, Rounds

@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import get_args
 
 from marketsim.config.contradictions import contradictions
+from marketsim.config.error_messages import Origin, blaming, validated
 from marketsim.config.llm import Policy
 from marketsim.config.population import TraderType
 from marketsim.config.run import RunConfig
-from marketsim.config.validation import Origin, blaming, validated
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.kinds.order_book.value_files import with_levels
 from marketsim.extensions import function

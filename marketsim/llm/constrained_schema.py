@@ -11,7 +11,7 @@ from typing import Any
 from marketsim.config.market import CASH_PER_STEP
 from marketsim.exchange.orders import MAX_PRICE
 from marketsim.llm.decision import AnswerForm, Side, nullable
-from marketsim.llm.validation import Limits
+from marketsim.llm.order_feasibility import Limits
 
 PRICE_BAND = 4
 """Prices may be this factor beyond the market's and the trader's views of value. A narrow band would be a treatment."""

@@ -1,7 +1,7 @@
 import pytest
 
 from marketsim.errors import InputError
-from marketsim.gateway.keys import api_key
+from marketsim.gateway.api_keys import api_key
 
 from support.servers import KEYS, Act, ModelServer
 
