@@ -14,7 +14,8 @@ from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.call import Call
 from marketsim.gateway.ceiling import Ceiling
 from marketsim.gateway.ledger import Spending, SpendLedger, settings_key
-from marketsim.gateway.model_client import FatalError, ModelClient
+from marketsim.gateway.model_client import ModelClient
+from marketsim.gateway.retries import FatalError
 from marketsim.gateway.validity_stop import FirstAnswers, ValidityGate
 from marketsim.messages import Answer
 from marketsim.store.workspace import Workspace
@@ -95,7 +96,8 @@ class Purchasing:
             awaited = out and not isinstance(provider, EmbeddedProvider)
             (self._sending.add if awaited else self._sending.discard)(task)
             if self.stopped and not out:
-                asyncio.get_running_loop().call_soon(task.cancel)  # Ends a retry; too late to touch an answer.
+                # This keeps the task from trying again. If it got an answer, it returns before it is cancelled.
+                asyncio.get_running_loop().call_soon(task.cancel)
 
         await self._validity.admit(call.request)
         try:

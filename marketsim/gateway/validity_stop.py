@@ -20,17 +20,17 @@ ANSWERS_JUDGED = 50
 _POOLED_ANSWERS = 2 * ANSWERS_JUDGED
 
 
-class _Subject(NamedTuple):
-    """What is judged by itself. The valid answers to other prompts must not hide a prompt that gets none."""
+class _Group(NamedTuple):
+    """Validity is counted for each such group, so that other prompts cannot hide one that gets no valid answers."""
 
     model_settings: str
     prompt_version: str
     replicate: int
 
 
-def _subject(request: Request) -> _Subject:
+def _group(request: Request) -> _Group:
     assert isinstance(request.provider, RemoteProvider)
-    return _Subject(settings_key(request.provider), request.prompt_version or request.system, request.draw.replicate)
+    return _Group(settings_key(request.provider), request.prompt_version or request.system, request.draw.replicate)
 
 
 class FirstAnswers:
@@ -41,39 +41,39 @@ class FirstAnswers:
     """
 
     def __init__(self) -> None:
-        self._verdicts: dict[_Subject, dict[str | None, Verdict[None]]] = {}  # The inner key is the cache's.
-        self._examples: dict[_Subject, tuple[RemoteProvider, str]] = {}
+        self._verdicts: dict[_Group, dict[str | None, Verdict[None]]] = {}  # The inner key is the cache's.
+        self._examples: dict[_Group, tuple[RemoteProvider, str]] = {}
 
     def record(self, request: Request, answer: Answer) -> None:
         assert isinstance(request.provider, RemoteProvider)
-        subject = _subject(request)
+        group = _group(request)
         try:
             verdict = request.judge(answer)
         except Exception as error:  # The run fails in the same way, and more such answers would be as useless.
             verdict = Verdict(None, "malformed", f"{type(error).__name__}: {error}")
-        self._examples[subject] = request.provider, request.prompt_name
-        self._verdicts.setdefault(subject, {})[answer.cache_key] = Verdict(None, verdict.cause, verdict.detail)
+        self._examples[group] = request.provider, request.prompt_name
+        self._verdicts.setdefault(group, {})[answer.cache_key] = Verdict(None, verdict.cause, verdict.detail)
 
-    def count(self, subject: _Subject) -> int:
-        return len(self._verdicts.get(subject, ()))
+    def count(self, group: _Group) -> int:
+        return len(self._verdicts.get(group, ()))
 
-    def has_passed(self, subject: _Subject, min_valid_rate: float) -> bool:
-        return self._valid(subject) >= min_valid_rate * max(self.count(subject), ANSWERS_JUDGED)
+    def has_passed(self, group: _Group, min_valid_rate: float) -> bool:
+        return self._valid(group) >= min_valid_rate * max(self.count(group), ANSWERS_JUDGED)
 
-    def failure(self, subject: _Subject, min_valid_rate: float) -> str | None:
+    def failure(self, group: _Group, min_valid_rate: float) -> str | None:
         """Why no more of these answers may be bought, if that is so."""
-        if self._valid(subject) >= min_valid_rate * self.count(subject):
+        if self._valid(group) >= min_valid_rate * self.count(group):
             return None
-        judged, needed = [subject], ANSWERS_JUDGED
-        if self.count(subject) < ANSWERS_JUDGED:
-            of_model = (one for one in self._verdicts if one.model_settings == subject.model_settings)
+        judged, needed = [group], ANSWERS_JUDGED
+        if self.count(group) < ANSWERS_JUDGED:
+            of_model = (one for one in self._verdicts if one.model_settings == group.model_settings)
             undecided = (one for one in of_model if not self.has_passed(one, min_valid_rate))
             judged, needed = [one for one in undecided if self.count(one) < ANSWERS_JUDGED], _POOLED_ANSWERS
         verdicts = [verdict for one in judged for verdict in self._verdicts[one].values()]
         valid = sum(map(self._valid, judged))
         if len(verdicts) < needed or valid >= min_valid_rate * len(verdicts):
             return None
-        provider, prompt = self._examples[subject]
+        provider, prompt = self._examples[group]
         with_prompt = f" with the prompt {prompt}" if prompt and len(judged) == 1 else ""
         return (
             f"only {valid} of {provider.model}'s first {len(verdicts)} answers were valid{with_prompt}, which is under "
@@ -81,15 +81,15 @@ class FirstAnswers:
         )
 
     def any_failure(self, min_valid_rate: float) -> str | None:
-        return next(filter(None, (self.failure(subject, min_valid_rate) for subject in self._verdicts)), None)
+        return next(filter(None, (self.failure(group, min_valid_rate) for group in self._verdicts)), None)
 
     def forget_passed(self, min_valid_rate: float) -> None:
         """A model that did well earlier is judged afresh, since its server may have broken in the meantime."""
-        for subject in [one for one in self._verdicts if self.has_passed(one, min_valid_rate)]:
-            del self._verdicts[subject]
+        for group in [one for one in self._verdicts if self.has_passed(one, min_valid_rate)]:
+            del self._verdicts[group]
 
-    def _valid(self, subject: _Subject) -> int:
-        return sum(not verdict.cause for verdict in self._verdicts.get(subject, {}).values())
+    def _valid(self, group: _Group) -> int:
+        return sum(not verdict.cause for verdict in self._verdicts.get(group, {}).values())
 
 
 class ValidityGate:
@@ -102,33 +102,33 @@ class ValidityGate:
         first_answers.forget_passed(min_valid_rate)
         self._answers = first_answers
         self._min_valid_rate = min_valid_rate
-        self._places: dict[_Subject, asyncio.Semaphore] = {}
+        self._places: dict[_Group, asyncio.Semaphore] = {}
 
     async def admit(self, request: Request) -> None:
-        subject = _subject(request)
-        if cause := self._answers.failure(subject, self._min_valid_rate):
+        group = _group(request)
+        if cause := self._answers.failure(group, self._min_valid_rate):
             raise UnfinishedError(cause)
-        if self._has_passed(subject):
+        if self._has_passed(group):
             return
-        places = self._places.setdefault(subject, asyncio.Semaphore(ANSWERS_JUDGED - self._answers.count(subject)))
+        places = self._places.setdefault(group, asyncio.Semaphore(ANSWERS_JUDGED - self._answers.count(group)))
         await places.acquire()
-        if self._has_passed(subject):
+        if self._has_passed(group):
             places.release()  # This wakes the next call that is waiting.
 
     def report(self, request: Request, answer: Answer | None) -> str | None:
         """Takes an admitted call's answer, or None if it got none. Returns any reason to stop buying."""
-        subject = _subject(request)
-        if self._has_passed(subject):
+        group = _group(request)
+        if self._has_passed(group):
             return None
-        before = self._answers.count(subject)
+        before = self._answers.count(group)
         if answer:
             self._answers.record(request, answer)
-        if self._answers.count(subject) == before or self._has_passed(subject):
-            self._places[subject].release()
-        return self._answers.failure(subject, self._min_valid_rate)
+        if self._answers.count(group) == before or self._has_passed(group):
+            self._places[group].release()
+        return self._answers.failure(group, self._min_valid_rate)
 
-    def _has_passed(self, subject: _Subject) -> bool:
-        return self._answers.has_passed(subject, self._min_valid_rate)
+    def _has_passed(self, group: _Group) -> bool:
+        return self._answers.has_passed(group, self._min_valid_rate)
 
 
 def diagnosis(provider: RemoteProvider, verdicts: Sequence[Verdict]) -> str:

@@ -1,5 +1,6 @@
 """A study's table of effects. docs/statistics.md explains the methods and the columns."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -10,11 +11,12 @@ import pandas as pd
 
 from marketsim.analysis.inference import statistics
 from marketsim.analysis.inference.contrasts import Contrast, SeedTable, main_effects
+from marketsim.analysis.inference.hypothesis_status import Family, families
 from marketsim.config.study import Hypothesis, StudyConfig
 from marketsim.kind import Kind, kind_of
 from marketsim.kind.outcomes import study_outcome_names
 from marketsim.messages import BOOKKEEPING_OUTCOMES
-from marketsim.store.frozen_plan import FrozenPlan, same_test
+from marketsim.store.frozen_plan import FrozenPlan
 
 _TEXT = ("hypothesis", "status", "kind", "cell", "versus", "outcome", "test", "missing_seeds", "flags")
 COLUMNS = (
@@ -33,35 +35,18 @@ class _Claim:
     outcome: str
     contrast: Contrast
     margin: float | None = None
-    edited: bool = False  # A planned hypothesis that no longer rests on what was planned.
+    edited: bool = False  # An edited hypothesis must not help another through Holm's steps.
 
 
 def effects_table(outcomes: pd.DataFrame, config: StudyConfig, plan: FrozenPlan) -> pd.DataFrame:
-    """Only the planned hypotheses, on exactly the planned seeds, can be rejected: adding seeds until p falls cannot."""
+    """The hypotheses, family by family, and then every exploratory contrast."""
     seeds, kind = sorted(set(outcomes["seed"].tolist())), kind_of(config.run)
-    planned, everything = (SeedTable(outcomes, chosen, kind, config.cells) for chosen in (plan.seeds, seeds))
-    complete = not any(planned.contrast(one.outcome, one.weights).missing_seeds for one in plan.hypotheses.values())
-    unplanned = {
-        name: one
-        for name, one in config.hypotheses.items()
-        if name not in plan.hypotheses or not same_test(one, plan.hypotheses[name])
-    }
-    departures = {name: plan.departures(one, config) for name, one in plan.hypotheses.items()}
-    standing = {name: one for name, one in plan.hypotheses.items() if not departures[name]}
-    others = set(seeds) - set(plan.seeds)
-    elsewhere = {"pilot": others & set(plan.pilot_seeds), "replication": others - set(plan.pilot_seeds)}
-    claims = _hypotheses(plan.hypotheses, "confirmatory" if complete else "interim", planned, config)
-    families = [
-        [_as_planned(claim, departures[str(claim.hypothesis)]) for claim in claims],
-        *(
-            _hypotheses(standing, status, SeedTable(outcomes, sorted(chosen), kind, config.cells), config)
-            for status, chosen in elsewhere.items()
-            if chosen
-        ),
-        _hypotheses(unplanned, "unplanned", everything, config),
-    ]
-    rows = [row for claims in families for row in _tested(claims, plan.alpha, "holm")]
-    return _frame(rows + _tested(list(_exploratory(everything, config)), plan.alpha, "fdr_bh"))
+    finished = set(zip(outcomes["cell"].tolist(), outcomes["seed"].tolist(), strict=True))
+    table_of = functools.cache(lambda chosen: SeedTable(outcomes, chosen, kind, config.cells))
+    rows = []
+    for family in families(config, plan, finished, seeds):
+        rows += _tested(list(_hypotheses(family, table_of(tuple(family.seeds)), config)), plan.alpha, "holm")
+    return _frame(rows + _tested(list(_exploratory(table_of(tuple(seeds)), config)), plan.alpha, "fdr_bh"))
 
 
 def single_effect(outcomes: pd.DataFrame, hypothesis: Hypothesis, alpha: float, kind: Kind) -> pd.Series:
@@ -74,29 +59,19 @@ def single_effect(outcomes: pd.DataFrame, hypothesis: Hypothesis, alpha: float, 
     return row.drop(["hypothesis", "status", "kind", "p_adjusted", "rejected"]).rename(None)
 
 
-def _hypotheses(
-    hypotheses: Mapping[str, Hypothesis], status: str, table: SeedTable, config: StudyConfig
-) -> list[_Claim]:
-    return [
-        _Claim(
+def _hypotheses(family: Family, table: SeedTable, config: StudyConfig) -> Iterator[_Claim]:
+    for name, one in family.hypotheses.items():
+        contrast, departures = table.contrast(one.outcome, one.weights), family.departures.get(name, [])
+        yield _Claim(
             name,
-            status,
+            "unplanned" if departures else family.status,
             kind_of(config.run).contrast_kind(one.weights, config.cells),
             *_sides(one.weights),
             one.outcome,
-            table.contrast(one.outcome, one.weights),
+            replace(contrast, flags=[*contrast.flags, *departures]),
             one.margin,
+            edited=bool(departures),
         )
-        for name, one in hypotheses.items()
-    ]
-
-
-def _as_planned(claim: _Claim, departures: list[str]) -> _Claim:
-    """Editing until p falls must confirm neither this hypothesis nor, through Holm's steps, another."""
-    if not departures:
-        return claim
-    contrast = replace(claim.contrast, flags=[*claim.contrast.flags, *departures])
-    return replace(claim, status="unplanned", contrast=contrast, edited=True)
 
 
 def _sides(weights: Mapping[str, float]) -> tuple[str, str | None]:

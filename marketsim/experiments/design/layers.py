@@ -34,6 +34,7 @@ class Layers:
 
     def __init__(self, composer: Composer, overrides: list[Override], workspace: Workspace) -> None:
         self._composer = composer
+        self.overrides = overrides
         self.design = next((spelled(one.value).removesuffix(".yaml") for one in overrides if one.key == "design"), None)
         self.source = f"{self.design}.yaml" if self.design else "the defaults"
         self.typed_options = typed_options(overrides)
@@ -115,17 +116,17 @@ class Layers:
         return "command line" if typed else self.source
 
     def _stack(self, baseline: Tree, values: list[Override]) -> Tree:
-        tree: Tree = self._composer.shipped_file(PRIMARY) | {"kind": ORDER_BOOK}
+        tree = self._composer.shipped_file(PRIMARY) | {"kind": ORDER_BOOK}
         if self.kind.defaults_file:
             tree = merged(tree, self._composer.shipped_file(self.kind.defaults_file))
-        tree = merged(merged(tree, baseline), self._written)
+        tree = dict(merged(merged(tree, baseline), self._written))
         tree["provider"] = self._groups["provider"]
         if "prompt" in self.kind.settings.model_fields or self._groups["prompt"].get("name") != "default":
             tree["prompt"] = self._groups["prompt"]
         if models := [one.value for one in values if one.key == "provider.model"]:
             tree["provider"] = still_applying(tree["provider"], {"model": models[-1]})
         for override in values:
-            tree = merged(tree, {override.key: override.value})
+            tree = dict(merged(tree, {override.key: override.value}))
         return tree
 
     def _changed(self, group: str, current: Tree, patch: Any) -> Tree:

@@ -1,14 +1,13 @@
 """Validates the stacked settings of each study and cell, and puts the study together."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from marketsim.config.error_messages import Origin, validated
 from marketsim.config.fields import key_hint
 from marketsim.config.run_settings import RunSettings
 from marketsim.config.study import Cell, StudyConfig, StudySettings
-from marketsim.config.trees import lookup, within
+from marketsim.config.trees import within
 from marketsim.config.written_numbers import spelled
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.design.cell_checks import completed, with_complete_providers
@@ -41,7 +40,6 @@ class _StudyLoader:
         self._workspace = workspace
         self._layers = Layers(composer, overrides, workspace)
         self._overrides = [one for one in overrides if one.key != "design"]
-        self._swept_design = [one for one in overrides if one.key == "design" and one.swept]
 
     def load(self, earlier_runs: int) -> StudyConfig:
         layers, shared = self._layers, self._layers.shared()
@@ -63,7 +61,7 @@ class _StudyLoader:
             **dict(own),
             run=run,
             cells=cells,
-            study=self._study_name(own, run, provider_overruled),
+            study=study_name(own.name, layers, run, provider_overruled=provider_overruled),
             design=layers.design,
             overrides=tuple(f"{one.key}={spelled(one.value)}" for one in self._overrides),
             planned_seeds=self._planned_seeds(shared.tree),
@@ -129,27 +127,6 @@ class _StudyLoader:
             hint = nearest(versus, set(names) - {name})
             raise InputError(f"versus is {versus!r}, which is not another cell; {hint} ({origin('')})")
         return Cell(config=settings, versus=versus, keys=tuple(stacked.keys), levels=patch.levels), stacked
-
-    def _study_name(self, own: StudySettings, run: RunSettings, provider_overruled: bool) -> str:
-        """It is named after the overrides that are swept and, unless it has a `name`, those that change results."""
-
-        def changes_results(one: Override) -> bool:
-            return self._layers.changes_results(one) or (one.key == "provider" and provider_overruled)
-
-        def as_validated(one: Override) -> Override:
-            """A number that stands for text, as in provider.model=3.10, names the study as that text."""
-            is_number = isinstance(one.value, int | float)
-            value = lookup(run.model_dump(), one.key) if is_number else None
-            return replace(one, value=value) if isinstance(value, str) else one
-
-        named = [
-            as_validated(one)
-            for one in self._overrides
-            if one.key != "name" and (one.swept or (not own.name and changes_results(one)))
-        ]
-        return study_name(
-            own.name or self._layers.design or "default", named + (self._swept_design if own.name else [])
-        )
 
 
 def _study_part(tree: Tree) -> Tree:

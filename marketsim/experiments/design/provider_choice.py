@@ -15,18 +15,23 @@ from marketsim.experiments.design.composition import Composer, Tree
 
 
 class ProviderChoice:
-    def __init__(self, composer: Composer, start: Tree, files: list[tuple[bool, Any]], typed: str | None) -> None:
-        """`files` has, for each design file, whether it chose `start` and what it wrote. `typed` is `provider=`."""
+    def __init__(
+        self, composer: Composer, start: Tree, files: list[tuple[bool, Any]], command_line: str | None
+    ) -> None:
+        """`start` is the option that the design begins with, and `command_line` the name after `provider=`.
+
+        `files` has a pair for each design file: whether its `defaults` chose that option, and its `provider` section.
+        """
         self._composer = composer
-        self._typed = typed
+        self._command_line = command_line
         self.designed = self._of_design(start, files)
         # Naming the design's own provider on the command line changes nothing.
-        keeps_design = typed is None or typed == self.designed.get("name")
-        self.shared = self.designed if keeps_design else composer.option("provider", str(typed))
+        keeps_design = command_line is None or command_line == self.designed.get("name")
+        self.shared = self.designed if keeps_design else composer.option("provider", str(command_line))
 
     def _of_design(self, chosen: Tree, files: list[tuple[bool, Any]]) -> Tree:
         """The files' settings merge, except that a turn to the mock drops those that were for another provider."""
-        start, written = chosen, {}
+        start, written = chosen, Tree()
         for chose_it, patch in files:
             names_mock = isinstance(patch, dict) and patch.get("name") == "mock"
             turns_to_mock = names_mock or (chose_it and chosen.get("name") == "mock")
@@ -39,7 +44,7 @@ class ProviderChoice:
         return self.changed(start, written)
 
     def changed(self, current: Tree, patch: Any) -> Tree:
-        """A name chooses another provider, and so does a mapping that has one. Any other adjusts the current one."""
+        """A string, or a mapping with `name` or `_target_`, selects a provider. Any other changes the current one."""
         if isinstance(patch, str):
             return current if patch == current.get("name") else self._composer.option("provider", patch)
         if not isinstance(patch, dict):
@@ -50,14 +55,15 @@ class ProviderChoice:
 
     def overrules(self, own: Any, *, from_command_line: bool = False) -> bool:
         """Whether `provider=` takes the place of what a cell or a cohort says about its provider."""
-        if self._typed is None or not own:
+        if self._command_line is None or not own:
             return False
         meant_for = self.changed(self.designed, own)["name"]
         names_no_provider = isinstance(own, dict) and not {"name", "_target_"} & own.keys()
-        # Such settings are meant for the design's provider, unless that has no settings of those names.
+        # Settings that name no provider belong to the design's. If they were typed, or have keys that it lacks, they
+        # belong to the command line's, and are dropped only if that is a free one without those keys.
         if names_no_provider and (from_command_line or not own.keys() <= self.designed.keys()):
-            return self._typed in ("mock", "library") and not own.keys() <= self.shared.keys()
-        return bool(meant_for != self._typed)
+            return self._command_line in ("mock", "library") and not own.keys() <= self.shared.keys()
+        return bool(meant_for != self._command_line)
 
 
 def still_applying(provider: Tree, patch: Tree) -> Tree:

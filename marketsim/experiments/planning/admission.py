@@ -14,7 +14,7 @@ MARGIN = 0.1
 
 
 class Admission:
-    """Hands out the seeds that wait for a server, each with all of its cells.
+    """Decides which waiting seed may start buying answers, for all of its cells at once.
 
     A seed fits if its expected cost and that of the seeds under way stay below the ceiling. A study with no complete
     seed may start one regardless, when nothing else is under way, since the ceiling itself still holds.

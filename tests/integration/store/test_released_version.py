@@ -4,13 +4,18 @@ import io
 import json
 import subprocess
 import tarfile
+from pathlib import Path
 
 import pytest
 
+import marketsim as api
+
 from support.launching import marketsim, study
+from support.manual import steps
 from support.paid import paid_design, spent_usd
 from support.paths import ROOT
 from support.servers import KEYS, Act, ModelServer, Tokens
+from support.studies import load
 
 pytestmark = pytest.mark.slow
 RELEASED = "fd1a7ae"
@@ -60,3 +65,18 @@ def test_a_paid_study_of_the_released_version_is_kept_and_continued_there(releas
         assert "2 of 3 seeds" in marketsim(tmp_path, "run", *arguments, "seeds=3", ceiling, status=3, **released)
     assert spent_usd(tmp_path) == server.bill_usd == pytest.approx(3 * USD_A_SEED)
     assert study(tmp_path, "mine").run("dose", 102).manifest["packages"]["marketsim"] == "0.1.0"
+
+
+def test_the_released_manual_and_examples_still_work(released, tmp_path):
+    """test_docs.py and test_examples.py run all that is unchanged since. The designs that differ are run here."""
+    folder, changed = Path(released["PYTHONPATH"]), []
+    for page in [folder / "README.md", *folder.glob("docs/*.md")]:
+        now = set(steps(ROOT / page.relative_to(folder)))
+        changed += [(path, text) for path, text in steps(page) if (path, text) not in now]
+    for example in (path for path in (folder / "examples").rglob("*.*") if path.suffix != ".md"):
+        assert example.read_bytes() == (ROOT / example.relative_to(folder)).read_bytes()
+    assert changed
+    for path, text in changed:
+        assert path.startswith("conf/design/"), text
+        config = load(text, "provider=mock", name=Path(path).stem)
+        assert all(api.simulate(config, 1, cell).outcomes["trades"] for cell in config.cells)

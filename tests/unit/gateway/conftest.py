@@ -7,7 +7,7 @@ from marketsim.config.providers import HostedProvider, LocalProvider
 from marketsim.config.study import GatewaySettings
 from marketsim.errors import UnfinishedError
 from marketsim.experiments.launch.in_process import gateway_here
-from marketsim.gateway import model_client
+from marketsim.gateway import retries
 from marketsim.gateway.ledger import read_spending
 from marketsim.gateway.prices import PICO, with_prices
 from marketsim.llm.decision import AnswerForm
@@ -77,5 +77,5 @@ def server():
 def desk(server, tmp_path, monkeypatch):
     for name, key in KEYS.items():
         monkeypatch.setenv(name, key)
-    monkeypatch.setattr(model_client, "FIRST_BACKOFF_S", 0.001)
+    monkeypatch.setattr(retries, "FIRST_BACKOFF_S", 0.001)
     return Desk(server, tmp_path)

@@ -8,7 +8,7 @@ from email.utils import format_datetime
 import pytest
 
 from marketsim.errors import UnfinishedError
-from marketsim.gateway import model_client
+from marketsim.gateway import retries
 from marketsim.gateway.cache import ResponseCache
 
 from support.servers import Act, ModelServer, decision
@@ -78,7 +78,7 @@ def test_a_wait_of_hours_stops_the_gateway(desk, server, until):
 
 
 def test_time_spent_idle_is_not_time_spent_throttled(desk, server, monkeypatch):
-    monkeypatch.setattr(model_client, "THROTTLE_PATIENCE_S", 0.2)
+    monkeypatch.setattr(retries, "THROTTLE_PATIENCE_S", 0.2)
     server.script = lambda seen: Act(status=429 if seen.number == 1 else 200)
     one, other = desk.requests(2)
     with desk.gateway([one]) as answer:

@@ -1,4 +1,4 @@
-"""The hypotheses, by status."""
+"""Shows the hypotheses, with a table for each status that `inference/hypothesis_status.py` gave them."""
 
 from typing import Any
 

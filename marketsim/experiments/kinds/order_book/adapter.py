@@ -12,6 +12,7 @@ from marketsim.config.error_messages import Origin
 from marketsim.config.run import RunConfig
 from marketsim.config.study import Cell, StudyConfig
 from marketsim.experiments.kinds.order_book import calls, cell_checks, dictionary, finishing, measures, study_checks
+from marketsim.experiments.kinds.order_book.outdating_code import MEASURING_CODE, SIMULATING_CODE
 from marketsim.experiments.kinds.order_book.run import OrderBookRun
 from marketsim.kind import Comparison, ExpectedCalls, FrameReader, Kind, Measure, Outcomes, Rounds
 from marketsim.llm.prompt_checks import untold_rules
@@ -35,11 +36,8 @@ class OrderBook(Kind[RunConfig]):
     run_class = OrderBookRun
     has_event_log = True
     defaults_file = "order_book"
-    simulating_code = (
-        "exchange", "economy", "traders", "llm", "messages", "simulation", "streams.py", "config/assets.py",
-        "config/market.py", "config/population.py", "config/run.py", "config/shocks",
-    )  # fmt: skip
-    measuring_code = ("outcomes",)
+    simulating_code = SIMULATING_CODE
+    measuring_code = MEASURING_CODE
     stand_in = "the value rule"
     paired_outcomes = (TWIN,)
     labelled_settings = ("llm.share", "llm.policy", "llm.memory", "market.mechanism")
