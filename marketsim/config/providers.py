@@ -205,7 +205,7 @@ class HostedProvider(ServerProvider):
         return self.timeout_s or (_FLEX_DEADLINE_S if self.service_tier == "flex" else _DEADLINE_S)
 
     @property
-    def at_home(self) -> bool:
+    def uses_official_address(self) -> bool:
         """Whether requests go to the provider itself, whose prices are listed."""
         return self.base_url == HOME_URLS[self.name]
 
@@ -222,7 +222,7 @@ class HostedProvider(ServerProvider):
                 raise ValueError(f"extra_body may not hold {key}; set provider.{key.rpartition('.')[2]}")
             if key == "reasoning.mode":
                 raise ValueError(f"extra_body may not hold {key}, whose cost the ceiling could not bound")
-        if self.constrained and self.at_home:
+        if self.constrained and self.uses_official_address:
             raise ValueError(
                 f"{self.name} refuses a schema that is a union of bounded orders; set provider.constrained=false, "
                 "in the other cells too if they are to be compared"

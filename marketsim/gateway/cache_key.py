@@ -19,5 +19,5 @@ def key_content(provider: RemoteProvider, draw: Draw, body: dict[str, Any]) -> d
 def _host(provider: RemoteProvider) -> str | None:
     """The address, where it tells models apart. A server without a key is known by its model's name, on any port."""
     if isinstance(provider, HostedProvider):
-        return None if provider.at_home else provider.base_url
+        return None if provider.uses_official_address else provider.base_url
     return provider.base_url if isinstance(provider, LocalProvider) and provider.key_name else None

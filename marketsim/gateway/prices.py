@@ -21,13 +21,15 @@ def with_prices(provider: PricedProvider) -> PricedProvider:
     given, listed = provider.prices, Prices()
     if isinstance(provider, LocalProvider) and not provider.key_name and given == Prices():
         return provider
-    at_home = isinstance(provider, HostedProvider) and provider.at_home
-    if at_home:
+    uses_official_address = isinstance(provider, HostedProvider) and provider.uses_official_address
+    if uses_official_address:
         listed = _listed_prices(provider.name, str(provider.model))
     fresh = listed.input if given.input is None else given.input
     output = listed.output if given.output is None else given.output
     if fresh is None or output is None:
-        place, check = (provider.name, "check its name, or ") if at_home else (getattr(provider, "base_url", ""), "")
+        place, check = (
+            (provider.name, "check its name, or ") if uses_official_address else (getattr(provider, "base_url", ""), "")
+        )
         raise InputError(
             f"no price is known for provider.model={provider.model} at {place}; {check}set provider.prices.input and "
             "provider.prices.output in USD per million tokens, to 0 if it is free"
@@ -93,8 +95,9 @@ def charge(provider: RemoteProvider, usage: Usage, request_bytes: int, rate: Fra
 
 
 def worst_case(provider: RemoteProvider, request_bytes: int) -> int:
-    """A token is at least a byte; each is taken at the dearest input price, and the whole output cap is used.
+    """The most picodollars that one attempt can cost.
 
+    A token is at least a byte; each is taken at the dearest input price, and the whole output cap is used.
     There is no discount for the flex tier, since a reply may name the standard one.
     """
     return charge(provider, Usage(), request_bytes, US_ONLY if provider.name == "anthropic" else STANDARD)

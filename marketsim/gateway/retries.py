@@ -13,7 +13,7 @@ from marketsim.gateway.rate_limit import RateLimit
 FIRST_BACKOFF_S = 0.5
 LONGEST_BACKOFF_S = 60.0
 THROTTLE_PATIENCE_S = 900.0
-ATTEMPTS_TO_REACH = 3
+MAX_ATTEMPTS_IF_NEVER_REACHED = 3
 TRIES_OF_A_PROMPT = 3  # After this many, a filtered prompt or an empty reply is taken for the model's answer.
 
 
@@ -68,7 +68,7 @@ class RetryPolicy:
         if tries.failures == 1:
             tries.answers_at_first_failure = self._answers
         self.outage.failed(call)
-        if error.unreachable and not self._answers and tries.failures >= ATTEMPTS_TO_REACH:
+        if error.unreachable and not self._answers and tries.failures >= MAX_ATTEMPTS_IF_NEVER_REACHED:
             raise FatalError(f"{cause}; check provider.base_url and the network")
         delay = _delay_s(error, tries.failures)
         if delay > THROTTLE_PATIENCE_S:

@@ -12,7 +12,7 @@ from marketsim.traders.loading import trader_recipe
 
 
 def opening_price(market: Market, seed: int) -> int:
-    """The price in steps."""
+    """In multiples of `market.price_step`. Unless it is set, the asset's class in `config/assets.py` chooses it."""
     price = market.opening_price or market.asset.default_opening_price(seed)
     return max(round(price / market.price_step), 1)
 

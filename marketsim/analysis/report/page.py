@@ -50,6 +50,7 @@ def _inline_svg(figure: Figure) -> str:
     width, height = re.findall(r'"([\d.]+)pt"', attributes)
     content = re.sub(r'<path d="[^"]*', _to_one_decimal, content)  # This halves the size of a price path.
     content = re.sub(r'<g id="[^"]*"', "<g", content)  # Every figure uses the same ids for its groups.
+    content = re.sub(r">\n\s*<", "><", content)
     size = f'viewBox="0 0 {width} {height}" width="{_PIXELS_PER_POINT * float(width):.0f}"'
     return f'<svg role="img" aria-label="{html.escape(figure.title)}" {size}>{content}'
 

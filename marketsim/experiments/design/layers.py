@@ -1,4 +1,7 @@
-"""Stacks the settings of one study. Later wins: the defaults, the baseline, the design, the command line, the cell."""
+"""Stacks the settings of one study. Later wins: the defaults, the baseline, the design, the command line, the cell.
+
+The provider is the exception, and `provider_choice.py` has its rule.
+"""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,8 +40,8 @@ class Layers:
         self.overrides = overrides
         self.design = next((spelled(one.value).removesuffix(".yaml") for one in overrides if one.key == "design"), None)
         self.source = f"{self.design}.yaml" if self.design else "the defaults"
-        self.typed_options = typed_options(overrides)
-        self._values = [one for one in overrides if one.key not in ("design", *self.typed_options)]
+        self.command_line_options = command_line_options(overrides)
+        self._values = [one for one in overrides if one.key not in ("design", *self.command_line_options)]
 
         written = composer.design(self.design)
         self.layout: Tree = {key: written.settings.pop(key) for key in ("cells", "factors") if key in written.settings}
@@ -56,12 +59,12 @@ class Layers:
             chosen = {group for file in written.by_file for group in file.chosen}
             options |= {group: tree for group, tree in _inheritance(self.parent).items() if group not in chosen}
         files = [("provider" in file.chosen, file.written.get("provider", {})) for file in written.by_file]
-        self._provider = ProviderChoice(composer, options["provider"], files, self.typed_options.get("provider"))
+        self._provider = ProviderChoice(composer, options["provider"], files, self.command_line_options.get("provider"))
         self._designed = options | {"provider": self._provider.designed}
         for file in written.by_file:
             for group in ("baseline", "prompt"):
                 self._designed[group] = self._changed(group, self._designed[group], file.written.get(group, {}))
-        typed = {group: composer.option(group, name) for group, name in self.typed_options.items()}
+        typed = {group: composer.option(group, name) for group, name in self.command_line_options.items()}
         self._groups = self._designed | typed | {"provider": self._provider.shared}
 
         self.kind_name = str(self._groups["baseline"].get("kind", ORDER_BOOK))
@@ -101,7 +104,7 @@ class Layers:
 
     def changes_results(self, override: Override) -> bool:
         """Whether the override changes the settings that all cells start from."""
-        if override.key in self.typed_options:
+        if override.key in self.command_line_options:
             return self._groups[override.key] != self._designed[override.key]
         before, without_effect = self.designed(), {*StudySettings.model_fields, "outcomes"} - {"extends"}
         return any(
@@ -155,7 +158,7 @@ class Layers:
         )
 
 
-def typed_options(overrides: list[Override]) -> dict[str, str]:
+def command_line_options(overrides: list[Override]) -> dict[str, str]:
     """The options that the command line chooses by name, by their group."""
     return {one.key: spelled(one.value) for one in overrides if one.key in GROUPS and not isinstance(one.value, dict)}
 

@@ -59,8 +59,8 @@ class ProviderChoice:
             return False
         meant_for = self.changed(self.designed, own)["name"]
         names_no_provider = isinstance(own, dict) and not {"name", "_target_"} & own.keys()
-        # Settings that name no provider belong to the design's. If they were typed, or have keys that it lacks, they
-        # belong to the command line's, and are dropped only if that is a free one without those keys.
+        # Settings that name no provider belong to the design's. Those from the command line, or with keys that it
+        # lacks, belong to the command line's, and are dropped only if that is `mock` or `library` and lacks them too.
         if names_no_provider and (from_command_line or not own.keys() <= self.designed.keys()):
             return self._command_line in ("mock", "library") and not own.keys() <= self.shared.keys()
         return bool(meant_for != self._command_line)

@@ -39,7 +39,7 @@ def print_info(topic: str, lines: Sequence[str], config_dir: Path | None, *, mul
     for layers in _studies(composer, lines, multirun):
         for one in _HYDRAS_TOPICS:
             if topic in ("all", one):
-                overrides = hydra_overrides(layers.design, layers.typed_options)
+                overrides = hydra_overrides(layers.design, layers.command_line_options)
                 Hydra("marketsim", composer.loader).show_info(one, PRIMARY, overrides)
     if topic in ("all", "config"):
         print("\nConfig\n******", composed_yaml(lines, config_dir, multirun=multirun, resolve=False), sep="\n", end="")

@@ -1,4 +1,4 @@
-"""Feeds jobs to Ray in batches, with a bound on what is in flight."""
+"""Feeds jobs to Ray in batches, with a bound on what is in flight, and tries those of a dead worker again."""
 
 import logging
 import math
@@ -23,7 +23,7 @@ from marketsim.gateway.gateway import Status
 
 log = logging.getLogger(__name__)
 
-FREE_BATCH = 8
+COMPUTE_ONLY_BATCH = 8
 POLL_S = 0.2
 NOT_ADMITTED = "its seed does not fit under the ceiling (gateway.ceiling_usd)"
 
@@ -38,9 +38,9 @@ class Dispatcher:
         self._package = package_digest() if work.studies[0].config.ray.address else None
         self._settings = work.studies[0].config.gateway
         self._admission = Admission(work, [job for job in work.jobs if job.waits_for_a_server])
-        free = [job for job in work.jobs if not job.waits_for_a_server]
-        size = min(FREE_BATCH, math.ceil(len(free) / (2 * workers))) or 1
-        self._free = deque(free[start : start + size] for start in range(0, len(free), size))
+        compute_only = [job for job in work.jobs if not job.waits_for_a_server]
+        size = min(COMPUTE_ONLY_BATCH, math.ceil(len(compute_only) / (2 * workers))) or 1
+        self._compute_only = deque(compute_only[start : start + size] for start in range(0, len(compute_only), size))
         self._tasks: dict[Any, dict[int, Job]] = {}
         self._retried: set[int] = set()
         self._retries: deque[list[Job]] = deque()
@@ -90,17 +90,17 @@ class Dispatcher:
             if batch := self._retries.popleft() if self._retries else self._next_seeds(lanes):
                 self._start(batch)
                 calling += 1
-        while self._free and len(self._tasks) - calling <= self._workers:
-            self._start(self._free.popleft())
+        while self._compute_only and len(self._tasks) - calling <= self._workers:
+            self._start(self._compute_only.popleft())
         return bool(self._tasks)
 
-    def _next_seeds(self, free_lanes: int) -> list[Job]:
+    def _next_seeds(self, idle_lanes: int) -> list[Job]:
         """Whole seeds, enough of them that the lanes together ask for twice the gateway's concurrency."""
         if self.status.stopped or not self._admission.waiting:
             return []
         self.status = self._call(self._gateway.status) or self.status
         batch: list[Job] = []
-        for _ in range(math.ceil(len(self._admission.waiting) / free_lanes)):
+        for _ in range(math.ceil(len(self._admission.waiting) / idle_lanes)):
             seed = self._admission.admit(self.status)
             batch += seed
             at_once = sum(job.calls.largest_round for job in batch)
@@ -127,14 +127,17 @@ class Dispatcher:
             yield result
 
     def _after_crash(self, lost: list[Job], error: Exception) -> Iterator[Result]:
-        """Tries once more. Stored answers are not bought again; a free run goes alone, so a culprit takes no others."""
+        """Each lost run is tried once more, from its stored answers. The loss of a node does not use up that try.
+
+        A run that waits for no server is tried in a batch of its own, so that a second crash loses no other run.
+        """
         again = [job for job in lost if job.number not in self._retried]
         for job in lost:
             if job.number in self._retried:
                 self._admission.ended(job)
                 yield Result(job.number, cause=f"its worker process died twice ({type(error).__name__})")
-        if not isinstance(error, ray.exceptions.NodeDiedError | ray.exceptions.ObjectLostError):  # No job's fault.
+        if not isinstance(error, ray.exceptions.NodeDiedError | ray.exceptions.ObjectLostError):
             self._retried |= {job.number for job in again}
-        self._free.extend([job] for job in again if not job.waits_for_a_server)
+        self._compute_only.extend([job] for job in again if not job.waits_for_a_server)
         if calling := [job for job in again if job.waits_for_a_server]:
             self._retries.append(calling)

@@ -56,7 +56,7 @@ def run_here(config: StudyConfig, cell: str, seed: int, workspace: Workspace) ->
     use_folders(config.search_path)
     settings = config.cells[cell].config
     replayed = replay(settings, seed, workspace)
-    if requests := replayed.round:
+    if requests := replayed.unanswered:
         replayed.record_stored(_FIRST_ANSWERS[workspace])
         with gateway_here(settings.providers.values(), config.gateway, workspace) as answer:
             while requests:

@@ -80,8 +80,8 @@ def _difference(
     saved: Run, manifest: Manifest, settings: RunSettings, workspace: Workspace, *, audit: bool
 ) -> str | None:
     replayed = replay(settings, saved.seed, workspace)
-    if replayed.round:
-        return f"the cache has no answer to a request of tick {replayed.round[0].draw.tick}"
+    if replayed.unanswered:
+        return f"the cache has no answer to a request of tick {replayed.unanswered[0].draw.tick}"
     fresh = replayed.run.finished
     for name, frame in saved.frames.items():
         again = fresh.event_log() if name == "events" and fresh.event_log else fresh.frames[name]

@@ -21,10 +21,10 @@ def count_calls_to_buy(
     first_answers = FirstAnswers()
     for job in sorted((job for job in jobs if job.waits_for_a_server), key=lambda job: job.seed):
         calls, replayed, to_buy = expected[job.study, job.cell], _replayed(job, workspace), 0.0
-        if replayed and not replayed.round:
+        if replayed and not replayed.unanswered:
             continue
         called_share = sum(share for _, share in calls.examples)
-        first_missed = replayed.round[0].draw.tick if replayed else 0
+        first_missed = replayed.unanswered[0].draw.tick if replayed else 0
         for tick, count in calls.by_tick.items():
             if tick >= first_missed and (calls.history[tick], job.seed, tick) not in counted:
                 counted.add((calls.history[tick], job.seed, tick))

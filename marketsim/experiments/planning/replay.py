@@ -18,7 +18,7 @@ from marketsim.store import Workspace
 @dataclass
 class Replay:
     run: RunInProgress
-    round: Sequence[Request]  # The first round that cannot be answered whole, or none if the run has ended.
+    unanswered: Sequence[Request]  # This is the first round that lacks an answer. It is empty if the run has ended.
     misses: int = 0  # The answers that this round lacks.
     stored: list[tuple[Request, Answer]] = field(default_factory=list)  # The first few that the cache answered.
 
@@ -35,15 +35,15 @@ def replay(settings: RunSettings, seed: int, workspace: Workspace) -> Replay:
     with ExitStack() as held:
         exists = called and ResponseCache.exists(workspace.cache)
         cache = held.enter_context(closing(ResponseCache(workspace.cache))) if exists else None
-        while found.round:
+        while found.unanswered:
             answers = []
-            for request in found.round:
+            for request in found.unanswered:
                 if answer := free.answer(request) or (cache.get(Call(request).key) if cache is not None else None):
                     answers.append(answer)
                     if answer.cached_hit and len(found.stored) < ANSWERS_JUDGED:
                         found.stored.append((request, answer))
-            found.misses = len(found.round) - len(answers)
+            found.misses = len(found.unanswered) - len(answers)
             if found.misses:
                 break
-            found.round = run.advance(answers)
+            found.unanswered = run.advance(answers)
     return found
