@@ -23,6 +23,7 @@ def runs(design):
     return [marketsim.simulate(config, 101, cell) for cell in config.cells]
 
 
+@pytest.mark.slow
 def test_the_trader_runs_on_two_workers_and_appears_in_the_report(tmp_path):
     launching.marketsim(tmp_path, "run", "+design=own_trader", "--config-dir", "examples", "ray.workers=2", "seeds=2")
     study = launching.study(tmp_path, "own_trader")

@@ -27,7 +27,7 @@ def environment(**variables):
 
 def marketsim(folder, *arguments, status=0, **variables):
     """Returns all that the command printed."""
-    if arguments[0] == "run" and status != 2:
+    if arguments[0] == "run" and status != 2 and "tracking.uri" not in str(arguments):
         with_empty_mlflow_database(folder)
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)],

@@ -29,6 +29,7 @@ def muddled(server):
     return sum("Muddle" in seen.user for seen in server.requests)
 
 
+@pytest.mark.slow
 def test_a_launch_stops_and_the_next_one_buys_nothing(tmp_path, server):
     mine = design(tmp_path, f"{DESIGN}provider: {server.settings()}\n")
     assert CAUSE in marketsim(tmp_path, "run", *mine, "market.ticks=200", status=3, **KEYS)

@@ -105,7 +105,7 @@ def _room_for_numbers(axes: "Axes") -> float:
 
 def _label(axes: "Axes", panel: Panel, size: tuple[float, float], inset: float, *, names_rows: bool) -> None:
     (width, height), room = size, int((size[0] + _RIGHT) / _CHARACTER_WIDTH)
-    axes.locator_params(axis="x", nbins=4 if width < 2 else 6, steps=[1, 2, 5, 10])
+    axes.locator_params(axis="x", nbins=5 if width < 2 else 7, steps=[1, 2, 5, 10])
     if panel.rows:
         axes.set_yticks(range(len(panel.rows)), [shortened(name) if names_rows else "" for name in panel.rows])
         axes.set_ylim(len(panel.rows) - 0.4, -0.6)

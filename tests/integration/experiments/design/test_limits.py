@@ -51,6 +51,7 @@ CASES = {
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.slow
 def test_input_past_each_limit_is_refused_under_a_memory_cap(tmp_path):
     for name, text in DESIGNS.items():
         write(tmp_path, f"conf/design/{name}.yaml", text)

@@ -217,6 +217,7 @@ def test_budget_says_when_nothing_could_be_significant(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+@pytest.mark.slow
 def test_budget_takes_the_spread_from_a_pilot(demo_workspace):
     arguments = ["budget", "+design=demo", "--pilot", "demo", "--effect", "replacement=4", "--json"]
     budget = json.loads(marketsim(demo_workspace, *arguments))

@@ -9,6 +9,7 @@ from support.launching import design, marketsim, study
 from support.report_page import Page
 from support.servers import Act, ModelServer
 
+pytestmark = pytest.mark.slow
 CELLS = """
 market: {ticks: 100, warmup: 40}
 llm: {share: 0.03}

@@ -12,6 +12,7 @@ import pytest
 from support.launching import assert_same_frames, design, environment, marketsim, study, write
 from support.servers import KEYS, ModelServer
 
+pytestmark = pytest.mark.slow
 TRADER = """
 import marketsim
 
@@ -122,7 +123,6 @@ def test_paid_runs_that_a_partial_launch_moved_aside_are_not_bought_again_unaske
     assert "would have to be paid for again" in marketsim(folder, "run", *edited, status=3, **KEYS)
 
 
-@pytest.mark.slow
 def test_an_extension_buys_only_its_new_cells_and_stops_if_the_old_runs_change(published, tmp_path):
     folder = shutil.copytree(published[0], tmp_path / "copy")
     referee = design(folder, EXTENSION, "referee")
@@ -139,7 +139,6 @@ def test_an_extension_buys_only_its_new_cells_and_stops_if_the_old_runs_change(p
     assert set(extended.effects.query("cell == 'second_model'")["versus"]) == {"dose"}
 
 
-@pytest.mark.slow
 def test_its_own_readme_rebuilds_it(unpacked):
     (commands,) = re.findall(r"```sh\n(.*?)```", (unpacked / "README.md").read_text(), re.DOTALL)
     done = subprocess.run(["sh", "-ec", commands], env=environment(), capture_output=True, text=True, check=False)

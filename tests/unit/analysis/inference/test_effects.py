@@ -46,6 +46,7 @@ def test_effects_that_only_add_up_have_no_interaction():
     assert (row["estimate"], row["p"], row["cell"], row["versus"]) == (0, 1, "both + control", "rumour + llm")
 
 
+@pytest.mark.slow
 def test_adding_seeds_until_p_falls_rejects_no_more_often():
     config, random = load(PAIR, "seeds=30"), np.random.default_rng(2)
     plan, by_us, by_peeking = FrozenPlan.of(config), 0, 0
