@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from marketsim.analysis.inference.statistics import Floats
 from marketsim.config.providers import names_mock
 from marketsim.config.study import Cell
 from marketsim.kind import Kind
@@ -18,7 +18,7 @@ DEMONSTRATION_FLAG = "demonstration: the prompt teaches the rule"
 
 @dataclass(frozen=True)
 class Contrast:
-    differences: Floats  # There is one for each seed that has a value in every cell.
+    differences: NDArray[np.float64]  # There is one for each seed that has a value in every cell.
     missing_seeds: list[int]  # A run is missing.
     null_seeds: list[int]  # The runs are there, and the outcome is undefined in one.
     flags: list[str]
@@ -36,7 +36,7 @@ class SeedTable:
         self.seeds = np.array(sorted(seeds), np.int64)
         chosen = outcomes[outcomes["seed"].isin(self.seeds)]
         self._columns = {str(name): column for name, column in chosen.items()}
-        self._numbers: dict[str, Floats] = {}
+        self._numbers: dict[str, NDArray[np.float64]] = {}
         self._rows = {str(cell): np.asarray(rows) for cell, rows in chosen.groupby("cell", sort=False).indices.items()}
         places = np.searchsorted(self.seeds, chosen["seed"].to_numpy(np.int64))
         self._places = {cell: places[rows] for cell, rows in self._rows.items()}
@@ -48,7 +48,7 @@ class SeedTable:
         }
         self._flags = {cell: self._cell_flags(cell) for cell in self._rows}
 
-    def values(self, cell: str, outcome: str) -> Floats:
+    def values(self, cell: str, outcome: str) -> NDArray[np.float64]:
         """One for each seed; NaN where the run is missing or the outcome is null."""
         values = np.full(len(self.seeds), np.nan)
         if cell in self._rows and outcome in self._columns:

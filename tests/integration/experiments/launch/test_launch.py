@@ -235,3 +235,11 @@ def test_importing_and_help_load_no_heavy_library():
         "print({'ray', 'mlflow', 'hydra', 'openai', 'anthropic', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+def test_a_launch_with_nothing_to_do_loads_no_library_for_running_testing_or_drawing(demo_workspace, tmp_path):
+    folder = shutil.copytree(demo_workspace, tmp_path / "copy", symlinks=True)
+    marketsim(folder, "run", "+design=demo")
+    printed = marketsim(folder, "run", "+design=demo", PYTHONPROFILEIMPORTTIME="1")
+    loaded = set(re.findall(r"^import time:.*\| +(\w+)$", printed, re.MULTILINE))
+    assert loaded & {"pandas", "ray", "scipy", "matplotlib"} == {"pandas"}
