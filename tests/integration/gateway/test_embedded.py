@@ -7,6 +7,7 @@ import signal
 import threading
 
 import pytest
+from filelock import FileLock
 
 import marketsim as api
 from marketsim.cli.commands import main
@@ -38,11 +39,16 @@ NO_TORCH = "raise ImportError('a model was about to be loaded')"
 
 
 @pytest.fixture(scope="module")
-def launched(tmp_path_factory):
-    """With an empty Hugging Face cache, as on a user's first day."""
-    folder = tmp_path_factory.mktemp("embedded")
-    arguments, home = design(folder, CELLS), {"HF_HOME": str(folder / "hub")}
-    return folder, arguments, home, marketsim(folder, "run", *arguments, **home)
+def launched(shared_folder):
+    """With an empty Hugging Face cache, as on a user's first day. All of pytest's processes share the one launch."""
+    folder = shared_folder / "embedded"
+    home, output = {"HF_HOME": str(folder / "hub")}, folder / "launch.txt"
+    with FileLock(folder.with_suffix(".lock")):
+        folder.mkdir(exist_ok=True)
+        arguments = design(folder, CELLS)
+        if not output.exists():
+            output.write_text(marketsim(folder, "run", *arguments, **home))
+    return folder, arguments, home, output.read_text()
 
 
 @pytest.fixture
