@@ -49,11 +49,14 @@ def _inline_svg(figure: Figure) -> str:
     attributes, _, content = drawn(figure, "svg").decode().partition("<svg ")[2].partition(">")
     width, height = re.findall(r'"([\d.]+)pt"', attributes)
     content = re.sub(r'<path d="[^"]*', _to_one_decimal, content)  # This halves the size of a price path.
+    content = re.sub(r'x="[\d.]+" y="[\d.]+"(?=[^<]*>)', _to_one_decimal, content)
     content = re.sub(r'<g id="[^"]*"', "<g", content)  # Every figure uses the same ids for its groups.
+    content = re.sub(r'(<text [^>]*) transform="rotate\(-0 [^"]*"', r"\1", content)  # Level text needs no rotation.
+    content = re.sub(r'(<text style="[^"]*)font-family: [^;]*; ', r"\1", content)  # The style sheet names the font.
     content = re.sub(r">\n\s*<", "><", content)
     size = f'viewBox="0 0 {width} {height}" width="{_PIXELS_PER_POINT * float(width):.0f}"'
     return f'<svg role="img" aria-label="{html.escape(figure.title)}" {size}>{content}'
 
 
-def _to_one_decimal(path: re.Match[str]) -> str:
-    return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.1f}", " ".join(path[0].split()))
+def _to_one_decimal(coordinates: re.Match[str]) -> str:
+    return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):.1f}", " ".join(coordinates[0].split()))

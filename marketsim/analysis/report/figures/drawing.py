@@ -16,7 +16,7 @@ _WIDTH, _PLOT_HEIGHT, _ROW_HEIGHT, _LINE_HEIGHT, _CHARACTER_WIDTH = 6.5, 1.15, 0
 _ABOVE, _BELOW, _LEFT, _RIGHT = 0.22, 0.38, 0.56, 0.14
 _SETTINGS: Any = {
     "text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42, "svg.fonttype": "none", "font.size": 7,
-    "font.sans-serif": ["DejaVu Sans", "Verdana"], "axes.titlesize": 7, "axes.titleweight": "bold",
+    "axes.titlesize": 7, "axes.titleweight": "bold",
     "axes.titlelocation": "left", "axes.titley": 1.0, "axes.titlepad": 4, "axes.spines.top": False,
     "axes.spines.right": False, "axes.linewidth": 0.5, "axes.formatter.useoffset": False,
     "axes.formatter.limits": (-6, 9), "xtick.major.width": 0.5, "ytick.major.width": 0.5, "xtick.major.size": 2.5,
