@@ -12,6 +12,7 @@ llm:
   order_life: next_decision   # or until_cancelled
   replace_makers: false
   replicate: 0
+  redraw: 0
   hide: []
   history: 6              # midpoints shown
   tape: false

@@ -52,6 +52,8 @@ class Llm(Section):
     """Makes market makers eligible for replacement. They then get their part of `share`, like any other type."""
     replicate: Count
     """Another number buys fresh answers on the same seed."""
+    redraw: Count = 0
+    """Another number gives a matched control's replaced slots fresh random draws. No other draw changes."""
     hide: Hidden
     """What a model is not shown."""
     history: Annotated[Whole, Field(ge=0, le=100)]

@@ -139,7 +139,7 @@ class RunConfig(RunSettings):
             settings["market"]["value"]["file"] = file.model_dump(include={"ticks_per_row", "sha256", "levels"})
         if self.calls_model:
             shares = {name: cohort.share for name, cohort in self.cohorts.items()}
-            settings["llm"] = self.llm.model_dump(mode="json") | {"cohorts": shares}
+            settings["llm"] = self.llm.model_dump(mode="json", exclude={"redraw"}) | {"cohorts": shares}
             settings["prompt"] = self.prompt.version
             settings["providers"] = self.provider_settings()
             if self.llm.usd_cap is not None:
@@ -147,6 +147,7 @@ class RunConfig(RunSettings):
                 settings["prices"] = {name: one.prices.model_dump() for name, one in priced.items()}
         elif self.replaced_count:
             settings["llm"] = self.llm.model_dump(include=set(CADENCE))
+            settings["llm"] |= {"redraw": self.llm.redraw} if self.llm.redraw else {}
         if roster := self.roster_settings(with_models=self.calls_model):
             settings["llm"]["roster"] = roster
         if self.replaced_count:

@@ -73,7 +73,10 @@ class ReplacedTrader:
         self._latency_ticks = latency_ticks
         self._first_tick = (memory.market_number - 1) * config.market.ticks  # Of its market, within the run.
         self._original = OriginalRule(slot, former, blotter)
-        self._random = Stream(seed, "matched control")
+        redraw = f", redraw {config.llm.redraw}" if config.llm.redraw else ""
+        self._random = Stream(seed, f"matched control{redraw}")
+        for asset, trader in enumerate(former if redraw else ()):
+            trader.random = Stream(seed, f"choices {asset} in market {memory.market_number}{redraw}")
 
     def look(self, markets: list[Observation]) -> Turn:
         resting: list[list[Resting]] = [[] for _ in markets]

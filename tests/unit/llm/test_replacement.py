@@ -53,3 +53,20 @@ def test_across_shares_a_seed_keeps_its_value_path_and_slots_and_the_replaced_se
 def test_rescaled_prices_change_nothing_for_a_trader_who_reads_them_right(configured):
     plain, rescaled = (frames(configured(**SHORT, prompt__price_scale=scale)) for scale in (1, 25))
     pd.testing.assert_frame_equal(plain.trades, rescaled.trades)
+
+
+@pytest.mark.parametrize("policy", ["original", "zero_intelligence", "value_rule"])
+def test_a_redraw_changes_only_the_replaced_slots_own_draws(configured, policy):
+    first, second = (configured(**SHORT, llm__policy=policy, llm__redraw=number) for number in (0, 1))
+    assert first.hash != second.hash
+    assert "redraw" not in first.result_settings()["llm"]
+    one, other = frames(first), frames(second)
+    assert not one.decisions.equals(other.decisions)
+    pd.testing.assert_frame_equal(one.decisions[["tick", "slot"]], other.decisions[["tick", "slot"]])
+    before = one.decisions["tick"].min()
+    pd.testing.assert_frame_equal(one.ticks.head(before), other.ticks.head(before))
+    pd.testing.assert_series_equal(one.ticks["value"], other.ticks["value"])
+
+
+def test_a_redraw_does_not_outdate_a_models_runs(configured):
+    assert configured(llm__redraw=1).hash == configured().hash
