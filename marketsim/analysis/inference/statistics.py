@@ -1,5 +1,6 @@
 """Inference on paired differences, one for each seed."""
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,6 +13,8 @@ Floats = NDArray[np.float64]
 
 EXACT_PAIRS = 16
 FLIPS = 19_999
+MOST_SIGNS = 500
+"""More pairs are flipped in this many groups. The test stays exact, and its time no longer grows with the seeds."""
 MIN_PAIRS = 6  # With fewer, no sign-flip test can reject at 5%, so no interval is given.
 _BLOCK = 2**20  # Numbers in memory at once.
 _CONTRASTS_AT_ONCE = 64
@@ -54,11 +57,12 @@ def pairs_for_interval(alpha: float) -> int:
 
 def sign_flip_p(differences: Floats) -> Floats:
     """The two-sided p of each column. It is scipy's `permutation_test`, done for a thousand contrasts at once."""
-    pairs, contrasts = differences.shape
+    _, contrasts = differences.shape
     observed = np.abs(differences.sum(axis=0)) - _TIE * np.abs(differences).sum(axis=0)
     extreme, flips = np.ones(contrasts), 1  # The signs as they were observed.
-    for signs in sign_blocks(pairs, contrasts):
-        extreme += (np.abs(signs @ differences) >= observed).sum(axis=0)
+    sums, _ = _in_groups(differences)
+    for signs in sign_blocks(len(sums), contrasts):
+        extreme += (np.abs(signs @ sums) >= observed).sum(axis=0)
         flips += len(signs)
     return extreme / flips
 
@@ -73,22 +77,30 @@ def sign_flip_bounds(differences: Floats, alpha: float) -> tuple[Floats, Floats]
     low, high = np.full((2, contrasts), np.nan)
     if pairs < pairs_for_interval(alpha):
         return low, high
-    rank = allowed_patterns(pairs, alpha)
+    rank, (sums, sizes) = allowed_patterns(pairs, alpha), _in_groups(differences)
     for start in range(0, contrasts, _CONTRASTS_AT_ONCE):
         chosen = slice(start, start + _CONTRASTS_AT_ONCE)
-        blocks = [_part_means(differences[:, chosen], signs) for signs in sign_blocks(pairs, _CONTRASTS_AT_ONCE)]
+        blocks = [_part_means(sums[:, chosen], sizes, signs) for signs in sign_blocks(len(sums), _CONTRASTS_AT_ONCE)]
         smaller, larger = map(np.hstack, zip(*blocks, strict=True))
         low[chosen], high[chosen] = np.partition(smaller, rank)[:, rank], np.partition(larger, -1 - rank)[:, -1 - rank]
     return low, high
 
 
-def _part_means(differences: Floats, signs: Floats) -> tuple[Floats, Floats]:
+def _in_groups(differences: Floats) -> tuple[Floats, Floats]:
+    """The sum and the size of each group of neighbouring pairs with one sign. Up to MOST_SIGNS, each is one pair."""
+    if (pairs := len(differences)) <= MOST_SIGNS:
+        return differences, np.ones(pairs)
+    starts = np.arange(MOST_SIGNS) * pairs // MOST_SIGNS
+    return np.add.reduceat(differences, starts), np.diff(starts, append=pairs).astype(np.float64)
+
+
+def _part_means(differences: Floats, sizes: Floats, signs: Floats) -> tuple[Floats, Floats]:
     """The smaller and the larger, with a row for each contrast. A pattern with an empty part ties with any effect."""
     means = []
-    for part in (signs < 0, signs > 0):
-        sums = differences.T @ part.T.astype(np.float64)
+    for part in ((signs < 0).astype(np.float64), (signs > 0).astype(np.float64)):
+        sums = differences.T @ part.T
         sums[np.abs(sums) <= _TIE / 2 * np.abs(differences).sum(axis=0)[:, None]] = 0
-        means.append(sums / np.maximum(part.sum(axis=1), 1))
+        means.append(sums / np.maximum(part @ sizes, 1))
     smaller, larger, whole = np.minimum(*means), np.maximum(*means), np.ptp(signs, axis=1) == 0
     smaller[:, whole], larger[:, whole] = -np.inf, np.inf
     return smaller, larger
@@ -107,9 +119,15 @@ def sign_blocks(pairs: int, width: int) -> Iterator[Floats]:
             patterns = np.arange(start, min(start + rows, 2 ** (pairs - 1)))
             yield 1.0 - 2.0 * ((patterns[:, None] >> np.arange(pairs)) & 1)
         return
-    random = np.random.default_rng(pairs)
     for start in range(0, FLIPS, rows):
-        yield np.where(random.random((min(rows, FLIPS - start), pairs)) < 0.5, -1.0, 1.0)
+        yield _sampled_signs(pairs)[start : start + rows].astype(np.float64)
+
+
+@functools.lru_cache(maxsize=2)
+def _sampled_signs(pairs: int) -> NDArray[np.int8]:
+    random = np.random.default_rng(pairs)
+    flipped = np.concatenate([random.random((len(rows), pairs)) < 0.5 for rows in np.array_split(range(FLIPS), 20)])
+    return np.where(flipped, np.int8(-1), np.int8(1))
 
 
 def equivalence_test(differences: Floats, margin: float, alpha: float) -> tuple[float, float, float]:

@@ -147,3 +147,11 @@ def test_effect_from_python():
         marketsim.effect(table, "volatility_bp", {"treatd": 1, "control": -1})
     with pytest.raises(marketsim.InputError, match="must sum to 0"):
         marketsim.effect(table, "volatility_bp", {"treated": 1, "control": 1})
+
+
+def test_thousands_of_pairs_are_flipped_in_groups_and_keep_their_error_rate_and_their_precision():
+    differences = np.random.default_rng(1).standard_normal((3001, 400))
+    p, (low, high) = sign_flip_p(differences), sign_flip_bounds(differences, 0.05)
+    assert ((p <= 0.05) == ((low > 0) | (high < 0))).all()
+    assert 0.025 < (p <= 0.05).mean() < 0.075
+    assert (high - low).mean() == pytest.approx(2 * 1.96 / np.sqrt(3001), rel=0.01)
