@@ -17,6 +17,7 @@ targets: {}
 
 output:
   events: false
+  frames: true
 
 gateway:
   ceiling_usd: 40         # for all launches on one results/ folder, together

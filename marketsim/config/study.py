@@ -33,6 +33,8 @@ SeedList = Annotated[tuple[Seed, ...], Field(min_length=1, max_length=MAX_SEEDS)
 class Output(Section):
     events: bool
     """Whether each run also saves its event log."""
+    frames: bool = True
+    """False keeps only a free run's outcomes and the digests of its frames, which are rebuilt when asked for."""
 
 
 class GatewaySettings(Section):

@@ -11,11 +11,11 @@ from marketsim.gateway.access import Access
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.cache_check import require_whole_cache
 from marketsim.gateway.call import Call
-from marketsim.gateway.free_providers import FreeProviders
 from marketsim.gateway.ledger import Spending
 from marketsim.gateway.purchasing import Purchasing
 from marketsim.gateway.validity_stop import FirstAnswers
 from marketsim.messages import Answer, Request
+from marketsim.store.free_runs import FreeProviders
 from marketsim.store.workspace import Workspace
 
 REPLAY_MISS = "an answer is not in the cache, and gateway.replay_only forbids buying it"

@@ -16,8 +16,16 @@ from pydantic import BaseModel
 
 from marketsim.errors import InputError, described
 from marketsim.hashing import digest, file_sha256
-from marketsim.store.files import DamagedError, json_bytes, parquet_bytes, read_parquet, read_record, write_folder
-from marketsim.store.runs import RunFolder, file_digest, frame_file
+from marketsim.store.files import (
+    DamagedError,
+    file_digest,
+    json_bytes,
+    parquet_bytes,
+    read_parquet,
+    read_record,
+    write_folder,
+)
+from marketsim.store.runs import RunFolder, frame_file
 
 if TYPE_CHECKING:
     from marketsim.store.studies import Study

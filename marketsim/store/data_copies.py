@@ -6,8 +6,7 @@ from pathlib import Path
 from marketsim.data_files import data_file
 from marketsim.errors import InputError
 from marketsim.hashing import file_sha256
-from marketsim.store.files import DamagedError, write_whole
-from marketsim.store.runs import file_digest
+from marketsim.store.files import DamagedError, file_digest, write_whole
 from marketsim.store.workspace import Workspace
 
 

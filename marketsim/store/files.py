@@ -1,5 +1,6 @@
 """Writes that either happen whole or leave what was there."""
 
+import hashlib
 import io
 import json
 import os
@@ -47,6 +48,10 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         shutil.rmtree(partial, ignore_errors=True)
 
 
+def file_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 def json_bytes(data: object) -> bytes:
     return json.dumps(data, indent=1, allow_nan=False).encode() + b"\n"
 
@@ -57,9 +62,10 @@ def parquet_bytes(frame: pd.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def read_parquet(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
-    """Through Arrow's own file: its threads abort the interpreter if they still hold one of Python's at exit."""
-    with pa.OSFile(bytes(path)) as file:
+def read_parquet(path: Path, columns: list[str] | None = None, content: bytes | None = None) -> pd.DataFrame:
+    """`content` is that of the file, if it has been read already."""
+    # Arrow's threads abort the interpreter if they still hold one of Python's own files at exit.
+    with pa.OSFile(bytes(path)) if content is None else pa.BufferReader(content) as file:
         try:
             frame: pd.DataFrame = pq.ParquetFile(file).read(columns, use_threads=False).to_pandas(use_threads=False)
         except (pa.ArrowInvalid, OSError):

@@ -1,7 +1,6 @@
 """The folder of one run."""
 
 import functools
-import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,7 +14,7 @@ import yaml
 from marketsim.config.run_settings import RunSettings
 from marketsim.config.saved_settings import as_saved
 from marketsim.kind import Outcomes, Run, load_kind
-from marketsim.store.files import DamagedError, json_bytes, parquet_bytes, read_parquet, write_whole
+from marketsim.store.files import DamagedError, file_digest, json_bytes, parquet_bytes, read_parquet, write_whole
 from marketsim.store.manifest import Manifest
 
 
@@ -41,10 +40,6 @@ def run_files(
 @functools.lru_cache(maxsize=256)
 def _settings_yaml(settings_json: str) -> str:
     return yaml.dump(json.loads(settings_json), Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
-
-
-def file_digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from marketsim.config.providers import RemoteProvider
 from marketsim.config.run_settings import RunSettings
 from marketsim.gateway import FirstAnswers, ResponseCache
 from marketsim.gateway.call import Call
-from marketsim.gateway.free_providers import FreeProviders
 from marketsim.gateway.validity_stop import ANSWERS_JUDGED
 from marketsim.kind import RunInProgress, kind_of
 from marketsim.messages import Answer, Request
 from marketsim.store import Workspace
+from marketsim.store.free_runs import FreeProviders
 
 
 @dataclass

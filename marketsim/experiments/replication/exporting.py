@@ -26,10 +26,10 @@ from marketsim.hashing import file_sha256
 from marketsim.release import release_digest
 from marketsim.safe_text import printable
 from marketsim.store.codings import Coding, read_codings
-from marketsim.store.files import PARTIAL, json_bytes, write_whole
+from marketsim.store.files import PARTIAL, file_digest, json_bytes, write_whole
 from marketsim.store.libraries import library_path, load_library
 from marketsim.store.manifest import Manifest
-from marketsim.store.runs import RunFolder, file_digest
+from marketsim.store.runs import RunFolder
 from marketsim.store.studies import SEAL, Study
 
 FORMAT_VERSION = 1

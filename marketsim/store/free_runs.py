@@ -1,9 +1,12 @@
-"""The mock and the library, which answer by a seeded rule and so need neither the ledger nor the cache."""
+"""Runs that cost nothing. The mock and a library answer by a seeded rule, and need neither the ledger nor the cache."""
 
 from collections.abc import Callable
 from typing import Any
 
 from marketsim.config.providers import LibraryProvider, MockProvider
+from marketsim.config.run_settings import RunSettings
+from marketsim.errors import InputError
+from marketsim.kind import Finished, kind_of
 from marketsim.messages import Answer, Request
 from marketsim.store.libraries import load_library
 from marketsim.store.workspace import Workspace
@@ -24,3 +27,14 @@ class FreeProviders:
         if provider not in self._libraries:
             self._libraries[provider] = request.open_library(load_library(provider, self._workspace))
         return self._libraries[provider](request)
+
+
+def finish_free_run(settings: RunSettings, seed: int, workspace: Workspace) -> Finished:
+    run, free = kind_of(settings).start(settings, seed), FreeProviders(workspace)
+    requests = run.advance()
+    while requests:
+        answers = [answer for request in requests if (answer := free.answer(request))]
+        if len(answers) < len(requests):
+            raise InputError("only the mock or a library can answer a free run, and this one calls a model")
+        requests = run.advance(answers)
+    return run.finished
