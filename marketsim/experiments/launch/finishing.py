@@ -1,6 +1,5 @@
 """Gives a run that has ended its outcomes and its manifest."""
 
-import math
 import uuid
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import pandas as pd
 
 from marketsim.compiled import COMPILED
 from marketsim.config.providers import EmbeddedProvider, PricedProvider, provider_names
+from marketsim.experiments.launch.answer_facts import about_answers
 from marketsim.experiments.planning.identity import outcomes_version, own_code_digest
 from marketsim.kind import Outcomes, RunInProgress, kind_of
 from marketsim.kind.outcomes import outcomes_of
@@ -54,27 +54,7 @@ def measured(run: RunInProgress, *, with_events: bool, **place: Any) -> Measured
             if isinstance(one, PricedProvider) and one.prices.input is not None
         },
         model_revisions={str(one.model): one.revision for one in providers if isinstance(one, EmbeddedProvider)},
-        **_about_answers(frames.get("decisions") if settings.calls_model else None),
+        **about_answers(frames.get("decisions") if settings.calls_model else None),
         **(finished.facts(outcomes) if finished.facts else {}),
     )
     return Measured(frames, outcomes, manifest)
-
-
-def _about_answers(decisions: pd.DataFrame | None) -> dict[str, Any]:
-    if decisions is None or "model" not in decisions:
-        return {"llm_usage": {}, "llm_valid_rate": None, "snapshots": {}}
-    by_model, valid = decisions.groupby("model"), decisions["valid"][decisions["model"].notna()]
-    return {
-        "llm_usage": {str(model): _usage(rows) for model, rows in by_model},
-        "llm_valid_rate": float(valid.mean()) if len(valid) else None,
-        "snapshots": {str(model): sorted(set(names)) for model, names in by_model["returned_model"]},
-    }
-
-
-def _usage(answers: pd.DataFrame) -> dict[str, int | float]:
-    return {
-        "calls": len(answers),
-        "cached_hits": int(answers["cached_hit"].sum()),
-        **{column: int(answers[column].sum()) for column in answers.columns if column.endswith("_tokens")},
-        **{column: math.fsum(answers[column]) for column in ("cost_usd", "billed_usd")},
-    }
