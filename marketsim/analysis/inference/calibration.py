@@ -9,7 +9,7 @@ from marketsim.config.study import Target
 
 
 def ranked_cells(outcomes: pd.DataFrame, targets: Mapping[str, Target]) -> pd.DataFrame:
-    """Fewest missed targets first, then the least distance.
+    """The least distance first, so that two near misses rank above one wide miss.
 
     The distance sums how far each mean is outside its range, in standard deviations of that outcome over all runs.
     Ties go to the cell with the largest margin to its nearest bound, in the same units.
@@ -29,5 +29,5 @@ def ranked_cells(outcomes: pd.DataFrame, targets: Mapping[str, Target]) -> pd.Da
             "seeds": outcomes.groupby("cell").size(),
         }
     ).join(means)
-    table = table.sort_values(["missed", "distance", "margin"], ascending=[True, True, False], kind="stable")
+    table = table.sort_values(["distance", "margin"], ascending=[True, False], kind="stable")
     return table.rename_axis("cell").reset_index().set_axis(pd.RangeIndex(1, len(table) + 1, name="rank")).reset_index()
