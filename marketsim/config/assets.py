@@ -27,6 +27,9 @@ class StatedPayments(NamedTuple):
         return None if self.periods is None else (self.periods - period) * statistics.fmean(self.dividends)
 
 
+_OF_THE_RANDOM_STATE = ("volatility_bp", "clustering", "clustering_half_life_ticks", "jump_probability", "jump_bp")
+
+
 @dataclass(frozen=True)
 class Asset(ABC):
     market: "Market"
@@ -110,7 +113,9 @@ class EndlessAsset(Asset):
         return opening_price
 
     def idle_settings(self) -> tuple[str, ...]:
-        return ("volatility_bp", "jump_probability", "jump_bp") if self.market.value.file else ()
+        if self.market.value.file:
+            return _OF_THE_RANDOM_STATE
+        return () if self.market.value.clustering else ("clustering_half_life_ticks",)
 
     def contradictions(self) -> Iterator[str]:
         market, value = self.market, self.market.value
@@ -161,7 +166,7 @@ class StatedAsset(Asset):
         return self.typical_value(0)
 
     def idle_settings(self) -> tuple[str, ...]:
-        return "correlation", "volatility_bp", "jump_probability", "jump_bp", "announced_share", "dividend_noise"
+        return "correlation", *_OF_THE_RANDOM_STATE, "announced_share", "dividend_noise"
 
     def contradictions(self) -> Iterator[str]:
         market = self.market

@@ -73,6 +73,10 @@ class Value(Section):
     """The value of a lot at tick 0, in currency; null with a `lifetime` or a `perpetuity`, from which it follows."""
     volatility_bp: BasisPoints
     """Standard deviation of the hidden state's move in a tick, jumps apart."""
+    clustering: Annotated[Number, Field(ge=0, le=1)] = 0.0
+    """Log standard deviation of a persistent factor on `volatility_bp`; 0 keeps the volatility constant."""
+    clustering_half_life_ticks: Annotated[Number, Field(ge=1, le=10**6)] = 50.0
+    """Ticks in which half of a rise or fall in the log of that factor fades."""
     jump_probability: Fraction
     """Chance of a jump in a tick."""
     jump_bp: BasisPoints

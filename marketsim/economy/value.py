@@ -8,6 +8,9 @@ from marketsim.config.market import Market, Value, ValueFile
 from marketsim.streams import Stream
 
 COMMON = -1  # The slot of the draws that all assets share.
+_VOLATILITY = -2  # The slot of the draws that make volatility cluster.
+# With this cap, no value that the settings allow can fall below the smallest float in a long turbulent stretch.
+MAX_VOLATILITY_FACTOR = 6.0
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ def _endless_path(market: Market, seed: int, asset: int) -> ValuePath:
     state, lag = market.initial_value, market.report_lag_ticks
     path = ValuePath([state], [state], [0.0], [], None)
     unannounced = [1.0]  # For each tick, the product of all moves so far that had no headline.
+    factors = volatility_factors(process, seed, market.ticks)
     for tick in range(1, market.ticks):
         move = 1.0
         if process.file:
@@ -57,7 +61,7 @@ def _endless_path(market: Market, seed: int, asset: int) -> ValuePath:
             announced = jump != 1 and jumps.at(asset, tick).chance(process.announced_share)
         else:
             normal = common * moves.at(COMMON, tick).normal() + own * moves.at(asset, tick).normal()
-            move = _mean_one(process.volatility_bp / 1e4, normal)
+            move = _mean_one(factors[tick] * process.volatility_bp / 1e4, normal)
             jump, announced = _jump(process, jumps, asset, tick, common)
         state = state * move * jump
         unannounced.append(unannounced[-1] * move * (1.0 if announced else jump))
@@ -72,6 +76,23 @@ def _endless_path(market: Market, seed: int, asset: int) -> ValuePath:
         path.public_value.append(known * accrual)
         path.dividend.append(dividend)
     return path
+
+
+def volatility_factors(process: Value, seed: int, ticks: int) -> list[float]:
+    """What multiplies `volatility_bp` in each tick. Its log is a stationary AR(1), and its mean square is 1.
+
+    All assets share it, which keeps their correlation, and it is independent of the moves, which keeps the martingale.
+    """
+    log_sd = process.clustering
+    if not log_sd:
+        return [1.0] * ticks
+    draws, kept = Stream(seed, "value"), math.exp(-math.log(2.0) / process.clustering_half_life_ticks)
+    renewed, level = math.sqrt(1.0 - kept * kept), draws.at(_VOLATILITY, -1).normal()
+    factors = []
+    for tick in range(ticks):
+        level = kept * level + renewed * draws.at(_VOLATILITY, tick).normal()
+        factors.append(min(math.exp(log_sd * (level - log_sd)), MAX_VOLATILITY_FACTOR))
+    return factors
 
 
 def _row_change(file: ValueFile, tick: int) -> float:

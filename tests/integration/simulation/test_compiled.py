@@ -15,7 +15,7 @@ print(marketsim.COMPILED)
 for overrides in (
     "llm.share=0.25 market.ticks=200",
     "baseline=fragile market.assets=2 market.credit.short_sales=true market.fees.maker_bp=-0.5 market.ticks=250",
-    "market.mechanism=auction market.ticks=200 llm.share=0.1 llm.policy=original",
+    "market.mechanism=auction market.ticks=200 llm.share=0.1 llm.policy=original market.value.clustering=0.7",
     "baseline=ssw",
 ):
     run = marketsim.simulate(marketsim.load_config(*overrides.split(), "output.events=true"), 2**62 + 1)

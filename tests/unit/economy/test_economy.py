@@ -4,6 +4,7 @@ import pytest
 from marketsim.config.shocks import shock_of
 from marketsim.economy.news import economy
 from marketsim.economy.signals import PrivateSignal
+from marketsim.economy.value import MAX_VOLATILITY_FACTOR, volatility_factors
 from marketsim.streams import Stream
 
 from support.market import config_with
@@ -106,3 +107,39 @@ def test_a_value_file_sets_the_state_row_by_row(tmp_path):
     file = f"market.value.file={{path: '{tmp_path / 'index.csv'}', ticks_per_row: 200}}"
     (cell,) = config_with(file, "market.interest_per_tick=0").cells.values()
     assert economy(cell.config.market, [], 1, 0).value == pytest.approx([100] * 200 + [110] * 200 + [80] * 200)
+
+
+CLUSTERED = ("market.value.clustering=0.5", "market.value.clustering_half_life_ticks=10")
+
+
+def test_the_volatility_factor_has_its_spread_its_half_life_and_a_mean_square_of_one():
+    factors = np.array(volatility_factors(config_with(*CLUSTERED).run.market.value, 1, 100_000))
+    logs = np.log(factors)
+    assert logs.std() == pytest.approx(0.5, abs=0.015)
+    assert np.corrcoef(logs[10:], logs[:-10])[0, 1] == pytest.approx(0.5, abs=0.03)
+    assert (factors**2).mean() == pytest.approx(1, abs=0.06)
+
+
+def test_clustering_scales_the_same_moves_in_every_asset():
+    plain = ("market.assets=2", "market.value.jump_probability=0", "market.interest_per_tick=0")
+    factors = np.array(volatility_factors(config_with(*CLUSTERED).run.market.value, 1, 600))[1:]
+
+    def normals(settings, asset, log_sd):
+        return np.diff(np.log(economy_with(settings=settings, asset=asset).value)) / log_sd + log_sd / 2
+
+    for asset in (0, 1):
+        assert normals(plain + CLUSTERED, asset, 0.0015 * factors) == pytest.approx(normals(plain, asset, 0.0015))
+
+
+def test_the_half_life_alone_changes_nothing():
+    assert economy_with(settings=["market.value.clustering_half_life_ticks=3"]) == economy_with()
+
+
+def test_the_wildest_clustering_leaves_the_value_a_positive_number():
+    wild = "market.value={clustering:1,clustering_half_life_ticks:1000000,volatility_bp:5000,jump_probability:0}"
+    settings = [wild, "market.price_step=0.00001", "market.ticks=128"]
+    process = config_with(*settings).run.market.value
+    seed = next(one for one in range(10_000) if min(volatility_factors(process, one, 128)) == MAX_VOLATILITY_FACTOR)
+    world = economy_with(settings=settings, seed=seed)
+    assert 0 < world.value[-1] < 1e-200
+    assert all(0 < one < np.inf for one in world.public_value)
