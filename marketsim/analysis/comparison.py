@@ -1,5 +1,6 @@
 """The stylised facts of a file of market data, by the code that measures a run, and beside a study's cells."""
 
+import hashlib
 import math
 import re
 from dataclasses import dataclass
@@ -20,12 +21,12 @@ from marketsim.errors import InputError
 from marketsim.outcomes.fragility import drawdowns
 from marketsim.outcomes.liquidity import liquidity_outcomes
 from marketsim.outcomes.returns import return_outcomes
-from marketsim.outcomes.series import AssetSeries, Outcomes
+from marketsim.outcomes.series import AssetSeries, Floats, Outcomes
 from marketsim.store.files import write_whole
 from marketsim.store.studies import Study
 
 DEFAULT_INTERVAL_S = 10.0
-_AXES = {
+AXES = {
     "volatility_bp": "sd of a return (bp)",
     "acf1": "autocorrelation at lag 1",
     "vr5": "variance ratio over 5 returns",
@@ -43,9 +44,21 @@ _MAX_FIGURE_CELLS = 200
 class FileFacts:
     path: Path
     outcomes: Outcomes
-    returns: int  # How many the outcomes rest on.
     step: str  # What one return spans.
     reading: str  # What was taken from the file, in words.
+    log_returns: Floats
+    spreads_bp: Floats | None = None  # A book's quoted spread at the end of each return; NaN if a side is empty.
+
+    @property
+    def returns(self) -> int:
+        """How many the outcomes rest on."""
+        return len(self.log_returns)
+
+    @property
+    def series_digest(self) -> str:
+        """The same for the same series, however its file is named or laid out, and whatever the last bits of a log."""
+        series = np.r_[self.log_returns, () if self.spreads_bp is None else np.nan_to_num(self.spreads_bp)]
+        return hashlib.sha256((series.round(9) + 0.0).tobytes()).hexdigest()[:16]
 
 
 def file_facts(
@@ -81,13 +94,14 @@ def _refuse(options: dict[str, object], reason: str) -> None:
 
 def _price_facts(path: Path, series: pd.Series) -> FileFacts:
     prices = series.to_numpy()
-    outcomes = {**return_outcomes(np.log(prices[1:] / prices[:-1])), "max_drawdown": float(drawdowns(prices).max())}
+    returns = np.log(prices[1:] / prices[:-1])
+    outcomes = {**return_outcomes(returns), "max_drawdown": float(drawdowns(prices).max())}
     span = f"from {position(series.index[0])} to {position(series.index[-1])}"
     reading = f"{len(prices):,} prices of {series.name}, "
     reading += span if series.index.name == "date" else f"in rows {span}; without dates, the first counts as the oldest"
     if missing := series.attrs["missing"]:
         reading += f"; rows left out for want of a price: {missing:,}"
-    return FileFacts(path, outcomes, len(prices) - 1, "row", reading)
+    return FileFacts(path, outcomes, "row", reading, returns)
 
 
 def _book_facts(path: Path, pair: Pair, interval_s: float, skip_s: float) -> FileFacts:
@@ -107,7 +121,10 @@ def _book_facts(path: Path, pair: Pair, interval_s: float, skip_s: float) -> Fil
     )
     if book.ended_early:
         reading += f"; the messages stop there, over {SILENCE_S} s before the end in the file's name"
-    return FileFacts(path, outcomes, len(series.returns), f"{interval_s:g} s interval", reading)
+    bid, ask = (book.ticks[side][series.first_return_tick :] for side in ("bid", "ask"))
+    return FileFacts(
+        path, outcomes, f"{interval_s:g} s interval", reading, series.returns, 2e4 * (ask - bid) / (ask + bid)
+    )
 
 
 @dataclass(frozen=True)
@@ -145,10 +162,25 @@ def scale_warning(facts: FileFacts) -> str:
     )
 
 
-def save_figure(facts: FileFacts, study: Study, cells: list[CellFacts]) -> Path:
+def fitted_note(facts: FileFacts, study: Study) -> str:
+    """It takes the place of the warning about scales for a study whose baseline was fitted to the file."""
+    note = (
+        f"The study's baseline was fitted to this series, so a tick stands for one {facts.step} and levels compare "
+        "in the cells that keep its market."
+    )
+    markets = (as_order_book(cell.config).market for cell in study.config.cells.values())
+    if (shortest := min(market.ticks - market.warmup for market in markets)) < facts.returns:
+        note += (
+            f" Runs have as few as {shortest:,} returns and the file has {facts.returns:,}: a shorter sample "
+            "understates kurtosis, clustering and drawdown."
+        )
+    return note
+
+
+def save_figure(facts: FileFacts, study: Study, cells: list[CellFacts], note: str) -> Path:
     """A panel for each outcome, with the file as a line through the cells' seeds."""
     shown, panels = cells[:_MAX_FIGURE_CELLS], []
-    for name in (name for name in _AXES if name in facts.outcomes):
+    for name in (name for name in AXES if name in facts.outcomes):
         seeds = [(value, row) for row, cell in enumerate(shown) for value in cell.runs[name].dropna()]
         of_file = facts.outcomes[name]
         series = [
@@ -157,8 +189,8 @@ def save_figure(facts: FileFacts, study: Study, cells: list[CellFacts]) -> Path:
             Series("line", [math.nan if of_file is None else of_file] * 2, [-1, len(shown)], facts.path.name, 1),
         ]
         title = name if of_file is not None else f"{name} (undefined)"
-        panels.append(Panel(title, _AXES[name], "", series, [cell.label for cell in shown]))
-    caption = [f"The study {study.name} beside {facts.path.name}: {facts.reading}.", scale_warning(facts)]
+        panels.append(Panel(title, AXES[name], "", series, [cell.label for cell in shown]))
+    caption = [f"The study {study.name} beside {facts.path.name}: {facts.reading}.", note]
     if len(shown) < len(cells):
         caption.append(f"The first {len(shown)} of {len(cells)} cells.")
     warning = MOCK_WARNING if any(cell.mock for cell in shown) else None

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from marketsim.cli import cache_commands, coding_commands, data_commands, lab_commands, launch_commands, study_commands
+from marketsim.cli.fit_command import fit
 from marketsim.cli.hydra_options import DesignCommand
 from marketsim.cli.options import BAD_INPUT, UNFINISHED
 from marketsim.cli.view_command import view
@@ -36,6 +37,7 @@ for command in (
     lab_commands.probe,
     coding_commands.code,
     data_commands.compare,
+    fit,
     data_commands.lobster,
 ):
     app.command()(command)

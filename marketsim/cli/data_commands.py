@@ -1,6 +1,7 @@
 """The commands that read and write market data. Each imports its work when it is called."""
 
 import json
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +12,7 @@ from marketsim.errors import InputError
 
 if TYPE_CHECKING:
     from marketsim.analysis.comparison import CellFacts, FileFacts
+    from marketsim.analysis.series_moments import Moment
 
 
 def _price_option(text: str) -> Any:
@@ -21,22 +23,40 @@ def _pair_option(text: str) -> Any:
     return typer.Option(help=text, rich_help_panel="For a LOBSTER pair")
 
 
+DataFile = Annotated[Path, typer.Argument(help="A price file, or either file of a LOBSTER pair.")]
+Column = Annotated[str | None, _price_option("The prices' column, by name or number.")]
+DateColumn = Annotated[str | None, _price_option("The dates' column, by name or number.")]
+DateFormat = Annotated[str | None, _price_option("Such as %d/%m/%Y.")]
+Decimal = Annotated[str | None, _price_option("The decimal mark, '.' or ','.")]
+Start = Annotated[str | None, _price_option("The first date to use, such as 1990 or 1990-01-31, or row.")]
+End = Annotated[str | None, _price_option("The last date or row to use.")]
+Interval = Annotated[float | None, _pair_option("Seconds between midpoints; 10 if left out.")]
+Skip = Annotated[float | None, _pair_option("Seconds to leave out at the start.")]
+
+
+def figure_text(value: float | None) -> str:
+    if value is None or math.isnan(value):
+        return "undefined"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
 def compare(
-    file: Annotated[Path, typer.Argument(help="A price file, or either file of a LOBSTER pair.")],
+    file: DataFile,
     study: Annotated[str | None, typer.Option(help="Set the file beside this study's cells, with a figure.")] = None,
     as_json: AsJson = False,
-    column: Annotated[str | None, _price_option("The prices' column, by name or number.")] = None,
-    date_column: Annotated[str | None, _price_option("The dates' column, by name or number.")] = None,
-    date_format: Annotated[str | None, _price_option("Such as %d/%m/%Y.")] = None,
-    decimal: Annotated[str | None, _price_option("The decimal mark, '.' or ','.")] = None,
-    start: Annotated[str | None, _price_option("The first date to use, such as 1990 or 1990-01-31, or row.")] = None,
-    end: Annotated[str | None, _price_option("The last date or row to use.")] = None,
-    interval: Annotated[float | None, _pair_option("Seconds between midpoints; 10 if left out.")] = None,
-    skip: Annotated[float | None, _pair_option("Seconds to leave out at the start.")] = None,
+    column: Column = None,
+    date_column: DateColumn = None,
+    date_format: DateFormat = None,
+    decimal: Decimal = None,
+    start: Start = None,
+    end: End = None,
+    interval: Interval = None,
+    skip: Skip = None,
 ) -> None:
     """Measure the stylised facts of real prices, with the code that measures a run."""
-    from marketsim.analysis.comparison import cell_facts, file_facts, save_figure, scale_warning
+    from marketsim.analysis.comparison import cell_facts, file_facts, fitted_note, save_figure, scale_warning
     from marketsim.analysis.inference.contrasts import MOCK_FLAG
+    from marketsim.analysis.series_moments import fitted_moments
     from marketsim.cli.output import console
     from marketsim.store.studies import Study
     from marketsim.store.workspace import Workspace
@@ -54,11 +74,13 @@ def compare(
         skip=skip,
     )
     cells = cell_facts(facts, saved) if saved else []
-    figure = save_figure(facts, saved, cells) if saved else None
+    fitted = fitted_moments(facts, saved) if saved else []
+    note = fitted_note(facts, saved) if saved and fitted else scale_warning(facts)
+    figure = save_figure(facts, saved, cells, note) if saved else None
     if not as_json:
-        _print_comparison(facts, cells)
+        _print_comparison(facts, cells, fitted)
         if figure:
-            console.print(f"{scale_warning(facts)}\nFigure: {figure}")
+            console.print(f"{note}\nFigure: {figure}")
         return
     report: dict[str, object] = {**facts.outcomes, "returns": facts.returns, "reading": facts.reading}
     if figure:
@@ -66,30 +88,33 @@ def compare(
             cell.name: {**cell.means, "seeds": len(cell.runs), "warning": MOCK_FLAG if cell.mock else None}
             for cell in cells
         }
-        report |= {"cells": means, "warning": scale_warning(facts), "figure": str(figure)}
+        report |= {"cells": means, "warning": note, "figure": str(figure)}
+    if fitted:
+        report["intervals"] = {moment.name: [moment.low, moment.high] for moment in fitted}
     print(json.dumps(report, indent=1, allow_nan=False))
 
 
-def _print_comparison(facts: "FileFacts", cells: "list[CellFacts]") -> None:
+def _print_comparison(facts: "FileFacts", cells: "list[CellFacts]", fitted: "list[Moment]") -> None:
     from marketsim.analysis.inference.contrasts import MOCK_FLAG
     from marketsim.analysis.report.results import MOCK_MARK
     from marketsim.cli.output import console, count, print_table
 
-    def number(value: float | None) -> str:
-        return "undefined" if value is None else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-
     def mean(cell: "CellFacts", name: str) -> str:
         defined = cell.runs[name].count()
-        return number(cell.means[name]) + (f" (n={defined})" if 0 < defined < len(cell.runs) else "")
+        return figure_text(cell.means[name]) + (f" (n={defined})" if 0 < defined < len(cell.runs) else "")
 
     console.print(f"{facts.path}: {facts.reading}; {count(facts.returns, 'return')}.\n")
     if not cells:
-        print_table(["outcome", "file"], [[name, number(value)] for name, value in facts.outcomes.items()])
+        print_table(["outcome", "file"], [[name, figure_text(value)] for name, value in facts.outcomes.items()])
         return
     names = list(facts.outcomes)
+    intervals = {moment.name: f"{figure_text(moment.low)} to {figure_text(moment.high)}" for moment in fitted}
     for block in (names[first : first + 6] for first in range(0, len(names), 6)):  # Six outcomes fit a terminal.
         rows = [[cell.label, str(len(cell.runs)), *(mean(cell, n) for n in block)] for cell in cells]
-        print_table(["cell", "seeds", *block], [["(the file)", "", *(number(facts.outcomes[n]) for n in block)], *rows])
+        of_file = [["(the file)", "", *(figure_text(facts.outcomes[n]) for n in block)]]
+        if intervals.keys() & block:
+            of_file.append(["(its 95% interval)", "", *(intervals.get(n, "") for n in block)])
+        print_table(["cell", "seeds", *block], [*of_file, *rows])
         console.print()
     console.print("A cell's figure is the mean over its seeds, or over the n in which the outcome is defined.")
     if any(cell.mock for cell in cells):
