@@ -25,10 +25,12 @@ SOURCES = (
     "exchange/ledger.py",
     "exchange/margin.py",
     "exchange/orders.py",
+    "exchange/timetable.py",
     "exchange/venue.py",
     "economy/news.py",
     "economy/signals.py",
     "economy/value.py",
+    "traders/compiled_base.py",
     "traders/intents.py",
     "traders/inventory.py",
     "traders/observation.py",
@@ -42,13 +44,9 @@ SOURCES = (
 # files as they are, and the engine runs compiled copies of them from the module COPIES.
 COPIED = tuple(f"traders/{name}.py" for name in ("contrarian", "fundamentalist", "market_maker", "noise", "trend"))
 COPIES = "marketsim.traders._copies"
-_NATIVE_BASE = """
-from marketsim.streams import Stream
-
-class Trader:
-    random: Stream
-    style: float
-    endowment_lots: int
+_COPIES_IMPORTS = """
+from mypy_extensions import mypyc_attr
+from marketsim.traders.compiled_base import CompiledTrader as Trader
 """
 
 UNCOMPILED_NOTICE = (
@@ -58,8 +56,9 @@ UNCOMPILED_NOTICE = (
 
 
 def copies_source() -> str:
-    texts = [(PACKAGE / name).read_text("utf-8") for name in COPIED]
-    return _NATIVE_BASE + "".join(texts).replace("from marketsim.traders.base import Trader\n", "")
+    text = "".join((PACKAGE / name).read_text("utf-8") for name in COPIED)
+    text = text.replace("from marketsim.traders.base import Trader\n", "")
+    return _COPIES_IMPORTS + text.replace("\nclass ", "\n@mypyc_attr(acyclic=True)\nclass ")
 
 
 def group_name() -> str:

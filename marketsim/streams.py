@@ -45,19 +45,22 @@ class Stream:
         self._key: i64 = self._root
         self._n: i64 = 0
 
-    def at(self, slot: int, tick: int) -> "Stream":
+    def at(self, slot: i64, tick: i64) -> "Stream":
         self._key = _mix(_mix(self._root, slot), tick)
         self._n = 0
         return self
 
     def bits(self) -> int:
         """52 random bits."""
+        return int(self._bits())
+
+    def _bits(self) -> i64:
         self._n += 1
         return (_mix(self._key, self._n) >> 12) & 0xFFFFFFFFFFFFF
 
     def uniform(self) -> float:
         """Strictly between 0 and 1."""
-        return (float(self.bits()) + 0.5) / 4503599627370496.0
+        return (float(self._bits()) + 0.5) / 4503599627370496.0
 
     def chance(self, probability: float) -> bool:
         return self.uniform() < probability

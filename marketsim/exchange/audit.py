@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from mypy_extensions import i64
+
 from marketsim.errors import ConservationError
 from marketsim.exchange.accounts import Account
 from marketsim.exchange.engine import Exchange
@@ -58,11 +60,12 @@ def exchange_state(exchange: Exchange) -> ExchangeState:
 
 
 def bank_sheet(ledger: Ledger) -> BankSheet:
+    deposits, loans = ledger.deposits_and_loans()
     return BankSheet(
         reserves=ledger.reserves,
-        loans=sum(-account.cash for account in ledger.customers if account.cash < 0),
+        loans=loans,
         positions=sum(lots * mark for lots, mark in zip(ledger.bank.lots, ledger.marks, strict=True)),
-        deposits=sum(account.cash for account in ledger.customers if account.cash > 0) + ledger.exchange_cash,
+        deposits=deposits + ledger.exchange_cash,
         equity=ledger.equity(ledger.bank),
     )
 
@@ -83,23 +86,31 @@ def check_identities(exchange: Exchange) -> None:
         crossed = bool(venue.asks.levels) and venue.bids.reaches(venue.asks.best)
         _require(not crossed or ledger.rules.auction_every_ticks > 0, f"the book of asset {venue.asset} is crossed")
         for level in venue.bids.levels + venue.asks.levels:
-            _require(level.lots == sum(order.lots for order in level.queue) > 0, f"level {level.price} is miscounted")
+            _require(
+                level.lots == sum(order.lots for order in level.orders()) > 0, f"level {level.price} is miscounted"
+            )
 
     by_slot: dict[int, list[Order]] = {}
     for order in _resting(exchange):
         by_slot.setdefault(order.slot, []).append(order)
     no_orders: list[Order] = []
+    orders_of = [no_orders] * len(ledger.accounts)
+    for slot, orders in by_slot.items():
+        orders_of[slot] = orders
+    owing: set[int] = set()
     for account in ledger.accounts:
-        _check_account(account, by_slot.get(account.slot, no_orders), len(exchange.venues), ledger.rules.short_sales)
-    unwatched = {account.slot for account in ledger.customers if account.owes()} - {a.slot for a in ledger.debtors}
+        _check_account(account, orders_of[account.slot], len(exchange.venues), ledger.rules.short_sales)
+        if account.owes() and account is not ledger.bank:
+            owing.add(account.slot)
+    unwatched = owing - {account.slot for account in ledger.debtors}
     _require(not unwatched, f"slots {sorted(unwatched)} owe the bank, and escape its margin review")
 
 
-def _check_account(account: Account, orders: list[Order], assets: int, short_sales: bool) -> None:
-    cash, known = 0, len(orders) == len(account.resting)
-    for order in orders:
-        known = known and order.id in account.resting
-        cash += order.lots * order.reserved_per_lot if order.side == BUY else 0
+def _check_account(account: Account, orders: list[Order], assets: i64, short_sales: bool) -> None:
+    known = len(orders) == len(account.resting)
+    if orders:
+        known = known and {order.id for order in orders} == {own.id for own in account.resting}
+    cash = sum(order.lots * order.reserved_per_lot for order in orders if order.side == BUY)
     for asset in range(assets):
         offered = sum(order.lots for order in orders if order.side != BUY and order.asset == asset)
         if not known or cash != account.reserved_cash or offered != account.offered(asset):

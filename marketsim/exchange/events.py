@@ -3,6 +3,7 @@
 from typing import Final
 
 from librt.strings import BytesWriter, write_i64_le
+from mypy_extensions import i64
 
 from marketsim.exchange.orders import Order
 
@@ -64,24 +65,24 @@ class EventLog:
 
     def __init__(self) -> None:
         self.tick = 0
-        self.count = 0
+        self.count: i64 = 0
         self._events = BytesWriter()
         self._earlier_events: list[bytes] = []
-        self._trades = BytesWriter()
+        self._trades: Final = BytesWriter()
 
     def record(
         self,
-        kind: int,
-        asset: int = 0,
-        slot: int = 0,
-        order: int = 0,
-        side: int = 0,
-        price: int = 0,
-        lots: int = 0,
-        cash: int = 0,
-        other_slot: int = 0,
-        other_order: int = 0,
-        detail: int = 0,
+        kind: i64,
+        asset: i64 = 0,
+        slot: i64 = 0,
+        order: i64 = 0,
+        side: i64 = 0,
+        price: i64 = 0,
+        lots: i64 = 0,
+        cash: i64 = 0,
+        other_slot: i64 = 0,
+        other_order: i64 = 0,
+        detail: i64 = 0,
     ) -> None:
         out = self._events
         write_i64_le(out, self.tick)
@@ -98,12 +99,12 @@ class EventLog:
         write_i64_le(out, detail)
         self.count += 1
 
-    def order(self, kind: int, order: Order, detail: int) -> None:
+    def order(self, kind: i64, order: Order, detail: i64) -> None:
         price, lots, cash = order.price, order.lots, order.reserved_per_lot
         self.record(kind, order.asset, order.slot, order.id, order.side, price, lots, cash, 0, order.target, detail)
 
     def trade(
-        self, buy: Order, sell: Order, price: int, lots: int, aggressor: int, buy_fee: int, sell_fee: int, mid: int
+        self, buy: Order, sell: Order, price: i64, lots: i64, aggressor: i64, buy_fee: i64, sell_fee: i64, mid: i64
     ) -> None:
         self.record(TRADE, buy.asset, buy.slot, buy.id, aggressor, price, lots, buy_fee, sell.slot, sell.id, sell_fee)
         out = self._trades

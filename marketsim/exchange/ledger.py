@@ -4,6 +4,10 @@ Every trader banks with one bank: positive cash is a deposit and negative cash i
 borrowed shares. Money enters only through `reserves`, and lots only through `supply`.
 """
 
+from typing import Final
+
+from mypy_extensions import i64
+
 from marketsim.exchange import events
 from marketsim.exchange.accounts import Account, Holdings
 from marketsim.exchange.events import EventLog
@@ -12,46 +16,55 @@ from marketsim.exchange.orders import BANK, BILLION, BUY, OUTSIDE_SELLER, Order,
 
 class Ledger:
     def __init__(self, rules: Rules, log: EventLog, slots: int, prices: list[int]) -> None:
-        self.rules = rules
-        self.log = log
+        self.rules: Final = rules
+        self.log: Final = log
         # The two special accounts come last, so that their negative slot numbers index them.
-        self._holdings = Holdings(slots + 2, len(prices))
-        self.accounts = [Account(slot, slot, self._holdings) for slot in range(slots)]
-        self.accounts += [Account(OUTSIDE_SELLER, slots, self._holdings), Account(BANK, slots + 1, self._holdings)]
+        self._holdings: Final = Holdings(slots + 2, len(prices))
+        self.accounts: Final = [Account(slot, slot, self._holdings) for slot in range(slots)]
+        self.accounts.append(Account(OUTSIDE_SELLER, slots, self._holdings))
+        self.accounts.append(Account(BANK, slots + 1, self._holdings))
         self.bank = self.accounts[BANK]
-        self.customers = self.accounts[:BANK]
+        self._customer_count = slots + 1  # All but the bank.
         self.debtors: list[Account] = []  # The only accounts that a margin review has to look at.
-        self.marks = [price * rules.cash_per_step for price in prices]  # Cash per lot, at the market's price.
+        self.marks: Final = [price * rules.cash_per_step for price in prices]  # Cash per lot, at the market's price.
         self.supply = [0] * len(prices)
         self.exchange_cash = 0
         self.reserves = 0
         self.bank_losses = 0
         self.bailed_in = 0
 
-    def endow(self, slot: int, cash: int, lots: int, asset: int = 0) -> None:
+    @property
+    def customers(self) -> list[Account]:
+        return self.accounts[:BANK]
+
+    def endow(self, slot: i64, cash: int, lots: int, asset: i64 = 0) -> None:
         account = self.accounts[slot]
         account.add_cash(cash)
         account.add_lots(asset, lots)
         self.reserves += cash
-        self.supply[asset] += lots
+        self.supply[asset] = self.supply[asset] + lots  # Compiled, `+=` on an item would make objects of both.
         self.log.record(events.ENDOW, asset, slot, lots=lots, cash=cash)
         if cash < 0:
             self._watch(account)
 
+    def deposits_and_loans(self) -> tuple[int, int]:
+        deposits, overdrawn = self._holdings.cash.sums(self._customer_count)
+        return deposits, -overdrawn
+
     def equity(self, account: Account) -> int:
         total = account.cash
-        for asset in range(len(self.marks)):
+        for asset in range(self._holdings.assets):
             total += account.position(asset) * self.marks[asset]
         return total
 
     def exposure(self, account: Account) -> int:
         """The value of all positions, long and short alike."""
         total = 0
-        for asset in range(len(self.marks)):
+        for asset in range(self._holdings.assets):
             total += abs(account.position(asset)) * self.marks[asset]
         return total
 
-    def buying_power(self, account: Account, asset: int) -> int:
+    def buying_power(self, account: Account, asset: i64) -> int:
         """The cash, own or borrowed, that a new order for `asset` may commit."""
         if account.leverage_percent == 100 and not self.rules.short_sales:
             return max(account.cash - account.reserved_cash, 0)
@@ -60,37 +73,35 @@ class Ledger:
         power = max(self._room(account, asset) - max(held, 0), 0) + max(-held, 0)
         return max(power - account.reserved_cash, 0)
 
-    def sellable_lots(self, account: Account, asset: int) -> int:
+    def sellable_lots(self, account: Account, asset: i64) -> int:
         lots = account.position(asset) - account.offered(asset)
         if self.rules.short_sales:
             lots += max(self.short_room(account, asset), 0) // self.marks[asset]
         return max(lots, 0)
 
-    def short_room(self, account: Account, asset: int) -> int:
+    def short_room(self, account: Account, asset: i64) -> int:
         """What borrowed lots may be worth, once the resting bids have had their share of the cap. It may be below 0."""
         return self._room(account, asset) - account.reserved_cash
 
-    def _room(self, account: Account, asset: int) -> int:
+    def _room(self, account: Account, asset: i64) -> int:
         """The position in `asset` that the cap allows, should every resting sale of the other assets fill."""
         room = self.equity(account) * account.leverage_percent // 100
-        for other in range(len(self.marks)):
+        for other in range(self._holdings.assets):
             if other != asset:
                 lots = account.position(other)
                 room -= max(lots, account.offered(other) - lots) * self.marks[other]
         return room
 
-    def reserve(self, order: Order, lots: int) -> None:
+    def reserve(self, account: Account, order: Order, lots: int) -> None:
         """Sets aside what `lots` of the order need; negative lots release it."""
-        account = self.accounts[order.slot]
         if order.side == BUY:
             cash = abs(lots) * order.reserved_per_lot
             account.reserved_cash += cash if lots > 0 else -cash
         else:
             account.offer(order.asset, lots)
 
-    def settle(self, order: Order, price: int, lots: int, fee: int) -> None:
+    def settle(self, account: Account, order: Order, price: int, lots: int, fee: int) -> None:
         """Books one side of a trade."""
-        account = self.accounts[order.slot]
         account.add_cash(-signed(order.side, lots * price * self.rules.cash_per_step) - fee)
         account.add_lots(order.asset, signed(order.side, lots))
         self.exchange_cash += fee
@@ -101,7 +112,7 @@ class Ledger:
 
     def pay_interest(self, deposit_ppb: int, loan_ppb: int, borrow_fee_ppb: int) -> None:
         """Deposits earn from outside the market; loans and borrowed shares pay the bank."""
-        paid = self._holdings.cash.add_interest(len(self.customers), deposit_ppb)
+        paid = self._holdings.cash.add_interest(self._customer_count, deposit_ppb)
         self.reserves += paid
         self.log.record(events.INTEREST, cash=paid, detail=deposit_ppb)
         for account in self.debtors:
@@ -123,7 +134,7 @@ class Ledger:
         self.bank_losses += loss
         self.bank.add_cash(account.cash)
         account.add_cash(-account.cash)
-        for asset in range(len(self.marks)):
+        for asset in range(self._holdings.assets):
             self.bank.add_lots(asset, account.position(asset))
             account.add_lots(asset, -account.position(asset))
         account.frozen = True

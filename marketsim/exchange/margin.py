@@ -51,7 +51,7 @@ class MarginDesk:
     def _lift_call(self, account: Account) -> None:
         """A forced order that still waits for an auction goes with the call."""
         account.called_at = -1
-        for order in list(account.resting.values()):
+        for order in list(account.resting):
             if order.forced:
                 self.venues[order.asset].withdraw(order, events.MARGIN)
 
@@ -69,5 +69,5 @@ class MarginDesk:
         return orders
 
     def _withdraw_orders(self, account: Account) -> None:
-        for order in list(account.resting.values()):
+        for order in list(account.resting):
             self.venues[order.asset].withdraw(order, events.MARGIN)

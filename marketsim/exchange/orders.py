@@ -1,12 +1,14 @@
 """Orders, and the rules of the exchange that takes them.
 
 Prices are whole price steps. Cash is in a finer unit, `Rules.cash_per_step` to a step.
+Codes, ids and indices are `i64`, which is quick but wraps. Prices, lots and cash are `int`, and a product of
+the two kinds would be `i64`: hence `signed`.
 """
 
 from dataclasses import dataclass
 from typing import Final
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 BUY: Final = 1
 SELL: Final = -1
@@ -29,7 +31,7 @@ MILLION: Final = 1_000_000
 BILLION: Final = 1_000_000_000
 
 
-def signed(side: int, amount: int) -> int:
+def signed(side: i64, amount: int) -> int:
     """`side * amount`. Compiled, a product with a negative factor takes a path that is twenty times slower."""
     return amount if side == BUY else -amount
 
@@ -51,6 +53,8 @@ class Rules:
 
     def fee_per_lot(self, price: int, fee_ppm: int) -> int:
         """Rounded in the exchange's favour, and per lot, so that splitting a fill changes nothing."""
+        if fee_ppm == 0:
+            return 0
         if fee_ppm < 0:
             return -(price * self.cash_per_step * -fee_ppm // MILLION)
         return (price * self.cash_per_step * fee_ppm + MILLION - 1) // MILLION
@@ -64,21 +68,22 @@ class Rules:
 class Order:
     """An instruction to the exchange. Once it is accepted, `lots` counts down to zero."""
 
-    def __init__(self, kind: int, side: int, lots: int, price: int = 0, ttl_ticks: int = 0, asset: int = 0) -> None:
+    def __init__(self, kind: i64, side: i64, lots: int, price: int = 0, ttl_ticks: int = 0, asset: i64 = 0) -> None:
         self.kind = kind
         self.side = side
         self.lots = lots
         self.price = price
         self.ttl_ticks = ttl_ticks  # 0 rests until it is cancelled.
         self.asset = asset
-        self.target = 0  # For a cancel: an order's id, or 0 for all of the sender's in this asset.
+        self.target: i64 = 0  # For a cancel: an order's id, or 0 for all of the sender's in this asset.
         self.forced = False  # Sent by the bank: no limit on credit blocks it, and the debtor cannot withdraw it.
-        self.id = 0
-        self.slot = 0
+        self.id: i64 = 0
+        self.slot: i64 = 0
         self.reserved_per_lot = 0
+        self.due_tick = 0  # When it arrives, and then when it expires, while a `Timetable` holds it.
 
 
-def cancellation(target: int = 0, asset: int = 0) -> Order:
+def cancellation(target: i64 = 0, asset: i64 = 0) -> Order:
     order = Order(CANCEL, 0, 0, 0, 0, asset)
     order.target = target
     return order

@@ -1,5 +1,9 @@
 """The market in one asset: admits orders, matches them continuously or by auction, and halts."""
 
+from typing import Final
+
+from mypy_extensions import i64, mypyc_attr
+
 from marketsim.exchange import events
 from marketsim.exchange.accounts import Account
 from marketsim.exchange.auction import clearing
@@ -17,9 +21,12 @@ from marketsim.exchange.orders import (
     POST_ONLY,
     SELL,
     Order,
+    signed,
 )
+from marketsim.exchange.timetable import Timetable
 
 
+@mypyc_attr(acyclic=True)
 class Quote:
     """What the venue publishes at the end of a tick. A price of 0 means that the side is empty."""
 
@@ -32,16 +39,16 @@ class Quote:
 
 
 class Venue:
-    def __init__(self, asset: int, price: int, ledger: Ledger) -> None:
+    def __init__(self, asset: i64, price: int, ledger: Ledger) -> None:
         self.asset = asset
-        self.ledger = ledger
-        self.rules = ledger.rules
-        self.log = ledger.log
-        self.bids = BookSide(BUY)
-        self.asks = BookSide(SELL)
+        self.ledger: Final = ledger
+        self.rules: Final = ledger.rules
+        self.log: Final = ledger.log
+        self.bids: Final = BookSide(BUY)
+        self.asks: Final = BookSide(SELL)
         self.quote = Quote(2 * price)
         self.last_price = price
-        self.last_aggressor = 0  # The side of the order that made the last trade; 0 for an auction.
+        self.last_aggressor: i64 = 0  # The side of the order that made the last trade; 0 for an auction.
         self.has_traded = False
         self.volume = 0  # In this tick.
         self.halted = False
@@ -50,15 +57,14 @@ class Venue:
         self._references = [2 * price]  # Twice the midpoint of each tick since trading last began.
         self._lowest = 1
         self._highest = MAX_PRICE
-        self._expiries: dict[int, list[Order]] = {}
+        self._expiries: Final = Timetable()
         self._for_one_auction: list[Order] = []
 
     def open(self) -> None:
         tick = self.log.tick
         self.volume = 0
-        if tick in self._expiries:
-            for order in self._expiries.pop(tick):
-                self.withdraw(order, events.NO_REASON, events.EXPIRE)
+        for order in self._expiries.take(tick):
+            self.withdraw(order, events.NO_REASON, events.EXPIRE)
         if tick == self._reopens_at:
             self.halted = False
             self.log.record(events.RESUME, self.asset)
@@ -80,7 +86,7 @@ class Venue:
                 account.orders_rejected += 1
                 account.last_rejection = reason
             return
-        self.ledger.reserve(order, order.lots)
+        self.ledger.reserve(account, order, order.lots)
         self.log.order(events.ACCEPT, order, order.kind)
         immediate = order.kind == MARKET or order.kind == IMMEDIATE_OR_CANCEL
         if self.calling:
@@ -94,7 +100,7 @@ class Venue:
         reason = self._match(account, order)
         if order.lots and (immediate or self.halted):
             self.log.order(events.CANCEL, order, reason)
-            self._use_up(order, order.lots)
+            self._use_up(account, order, order.lots)
         elif order.lots:
             self._rest(account, order)
 
@@ -115,23 +121,30 @@ class Venue:
         elif self.rules.band_ppm:
             self._references.append(self.quote.double_mid)
 
-    def withdraw(self, order: Order, reason: int, event: int = events.CANCEL) -> None:
+    def withdraw(self, order: Order, reason: i64, event: i64 = events.CANCEL) -> None:
         if order.lots:
             self.log.order(event, order, reason)
             self._take_from_book(order, order.lots)
 
     def _cancel(self, account: Account, request: Order) -> None:
         if request.target == 0:
-            for order in [own for own in account.resting.values() if own.asset == self.asset and not own.forced]:
-                self.withdraw(order, events.REQUESTED)
-        elif request.target not in account.resting or account.resting[request.target].asset != self.asset:
+            index: i64 = 0
+            while index < len(account.resting):
+                own = account.resting[index]
+                if own.asset == self.asset and not own.forced:
+                    self.withdraw(own, events.REQUESTED)  # The next order moves up to this index.
+                else:
+                    index += 1
+            return
+        target = account.resting_order(request.target)
+        if target is None or target.asset != self.asset:
             self.log.order(events.REJECT, request, events.UNKNOWN_ORDER)
-        elif account.resting[request.target].forced:
+        elif target.forced:
             self.log.order(events.REJECT, request, events.MARGIN)
         else:
-            self.withdraw(account.resting[request.target], events.REQUESTED)
+            self.withdraw(target, events.REQUESTED)
 
-    def _admit(self, account: Account, order: Order) -> int:
+    def _admit(self, account: Account, order: Order) -> i64:
         """The reason to reject the order, if there is one. Gives a market order its limit."""
         if order.side != BUY and order.side != SELL:
             return events.BAD_ORDER
@@ -151,7 +164,7 @@ class Venue:
         if order.kind == MARKET:
             if self.calling:
                 collar = self.last_price * self.rules.auction_collar_ppm // MILLION
-                order.price = min(max(self.last_price + order.side * collar, 1), MAX_PRICE)
+                order.price = min(max(self.last_price + signed(order.side, collar), 1), MAX_PRICE)
             elif opposite.best:
                 order.price = MAX_PRICE if order.side == BUY else 1
             else:
@@ -165,7 +178,7 @@ class Venue:
             return events.NO_REASON if enough else events.INSUFFICIENT_LOTS
         return self._fund(account, order)
 
-    def _fund(self, account: Account, order: Order) -> int:
+    def _fund(self, account: Account, order: Order) -> i64:
         power = self.ledger.buying_power(account, self.asset)
         if order.kind == MARKET and not self.calling:  # It reserves nothing: matching caps it fill by fill.
             enough = self.rules.cost_per_lot(self.asks.best) <= power
@@ -178,7 +191,7 @@ class Venue:
         order.reserved_per_lot = cost
         return events.NO_REASON
 
-    def _match(self, account: Account, order: Order) -> int:
+    def _match(self, account: Account, order: Order) -> i64:
         """Trades the order against the book, and returns why any of it is left."""
         opposite = self._book(-order.side)
         bid, ask = self.bids.best, self.asks.best
@@ -206,7 +219,7 @@ class Venue:
                 self._trade(order, resting, price, lots, BUY, taker, maker, mid_before)
             else:
                 self._trade(resting, order, price, lots, SELL, maker, taker, mid_before)
-            self._use_up(order, lots)
+            self._use_up(account, order, lots)
             self._take_from_book(resting, lots)
         return events.UNFILLED
 
@@ -229,12 +242,12 @@ class Venue:
         self._for_one_auction = []
 
     def _trade(
-        self, buy: Order, sell: Order, price: int, lots: int, aggressor: int, buy_ppm: int, sell_ppm: int, mid: int
+        self, buy: Order, sell: Order, price: int, lots: int, aggressor: i64, buy_ppm: int, sell_ppm: int, mid: int
     ) -> None:
         buy_fee = lots * self.rules.fee_per_lot(price, buy_ppm)
         sell_fee = lots * self.rules.fee_per_lot(price, sell_ppm)
-        self.ledger.settle(buy, price, lots, buy_fee)
-        self.ledger.settle(sell, price, lots, sell_fee)
+        self.ledger.settle(self.ledger.accounts[buy.slot], buy, price, lots, buy_fee)
+        self.ledger.settle(self.ledger.accounts[sell.slot], sell, price, lots, sell_fee)
         self.log.trade(buy, sell, price, lots, aggressor, buy_fee, sell_fee, mid)
         self.last_price = price
         self.last_aggressor = aggressor
@@ -250,27 +263,28 @@ class Venue:
         """The account's own resting orders that `order` could trade with."""
         return [
             own
-            for own in account.resting.values()
-            if own.asset == self.asset and own.side != order.side and (order.price - own.price) * order.side >= 0
+            for own in account.resting
+            if own.asset == self.asset and own.side != order.side and signed(order.side, order.price - own.price) >= 0
         ]
 
     def _rest(self, account: Account, order: Order) -> None:
         self._book(order.side).add(order)
-        account.resting[order.id] = order
+        account.remember(order)
         if order.ttl_ticks > 0:
-            self._expiries.setdefault(self.log.tick + order.ttl_ticks, []).append(order)
+            self._expiries.add(self.log.tick + order.ttl_ticks, order)
 
     def _take_from_book(self, order: Order, lots: int) -> None:
+        account = self.ledger.accounts[order.slot]
         self._book(order.side).reduce(order.price, lots)
-        self._use_up(order, lots)
+        self._use_up(account, order, lots)
         if order.lots == 0:
-            del self.ledger.accounts[order.slot].resting[order.id]
+            account.forget(order)
 
-    def _use_up(self, order: Order, lots: int) -> None:
+    def _use_up(self, account: Account, order: Order, lots: int) -> None:
         order.lots -= lots
-        self.ledger.reserve(order, -lots)
+        self.ledger.reserve(account, order, -lots)
 
-    def _book(self, side: int) -> BookSide:
+    def _book(self, side: i64) -> BookSide:
         return self.bids if side == BUY else self.asks
 
     def _double_price(self, bid: int, ask: int) -> int:

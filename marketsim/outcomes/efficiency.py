@@ -25,7 +25,7 @@ class Periods(NamedTuple):
 def period_prices(series: AssetSeries, period_ticks: int) -> Periods:
     trades = series.trades
     period, traded_in = series.measured("tick") // period_ticks, trades["tick"] // period_ticks
-    traded = np.unique(traded_in)
+    traded = np.flatnonzero(np.bincount(traded_in))
     turnover, lots = (
         np.bincount(traded_in, weights)[traded] for weights in (trades["price"] * trades["lots"], trades["lots"])
     )

@@ -10,10 +10,13 @@ TWIN = "twin_excess_return"  # The one outcome that needs a second run, and so i
 
 def wealth_outcomes(agents: pd.DataFrame) -> Outcomes:
     (policy, names), excess = agents["policy"].array.factorize(), excess_returns(agents)
-    by_policy = {f"excess_return_{name}": float(excess[policy == code].mean()) for code, name in enumerate(names)}
-    replaced = agents["replaced_type"].notna().to_numpy()
+    by_policy = {
+        f"excess_return_{name}": float(excess.compress(policy == code).mean())
+        for code, name in enumerate(names.tolist())
+    }
+    replaced = ~agents["replaced_type"].array.isna()
     return {
-        "gini": gini(np.bincount(agents["slot"], agents["final_wealth"]).astype(np.float64)),
+        "gini": gini(np.bincount(agents["slot"].to_numpy(), agents["final_wealth"].to_numpy()).astype(np.float64)),
         **dict(sorted(by_policy.items())),
         "excess_return_replaced": float(excess[replaced].mean()) if replaced.any() else None,
     }

@@ -4,13 +4,16 @@ import copy
 import math
 from typing import Any, Final
 
-from mypy_extensions import mypyc_attr
+from librt.strings import BytesWriter, write_i64_le
+from mypy_extensions import i64, mypyc_attr
 
+from marketsim.config.run import RunConfig
 from marketsim.economy.news import Economy
-from marketsim.economy.signals import PrivateSignal
+from marketsim.economy.signals import PrivateSignals
 from marketsim.exchange.engine import Exchange
 from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
+from marketsim.traders.compiled_base import CompiledTrader
 from marketsim.traders.intents import Intent
 from marketsim.traders.loading import Recipe
 from marketsim.traders.observation import Observation, PublicRecord
@@ -36,7 +39,10 @@ class TraderFactory:
         trader = self._build()
         for name, value in copy.deepcopy(self._parameters) if self._mutable else self._parameters:
             setattr(trader, name, value)
-        trader.random, trader.style, trader.endowment_lots = self.random, slot.style, slot.lots
+        if isinstance(trader, CompiledTrader):  # The same statement, which compiles to three plain stores.
+            trader.random, trader.style, trader.endowment_lots = self.random, slot.style, slot.lots
+        else:
+            trader.random, trader.style, trader.endowment_lots = self.random, slot.style, slot.lots
         return trader
 
 
@@ -44,12 +50,12 @@ class TraderFactory:
 class Seat:
     """One slot's place in the market for one asset."""
 
-    def __init__(self, slot: Slot, asset: int, factory: TraderFactory, signal: PrivateSignal) -> None:
-        self.slot = slot.number
+    def __init__(self, slot: Slot, asset: i64, factory: TraderFactory) -> None:
+        self.slot: i64 = slot.number
         self.asset = asset
-        self.factory = factory
+        self.factory: Final = factory
         self.latency_ticks = slot.latency_ticks
-        self.signal = signal
+        self.signal_error_bp = slot.signal_error_bp
         self.away_until = 0
         self._drawn = slot
         self._trader: Any = None
@@ -62,25 +68,40 @@ class Seat:
         return self._trader
 
 
+def _decide(trader: Any, market: Observation) -> list[Intent]:
+    if isinstance(trader, CompiledTrader):
+        return trader.decide(market)
+    intents = trader.decide(market)
+    if not isinstance(intents, list):
+        raise TypeError(f"{type(trader).__name__}.decide must return a list of intents")
+    return intents
+
+
 class Floor:
-    def __init__(self, exchange: Exchange, economies: list[Economy], price_step: float, ticks: int, seed: int) -> None:
-        self.exchange = exchange
-        self.rows: list[int] = []  # TICK_COLUMNS, for each tick and asset.
+    def __init__(self, exchange: Exchange, economies: list[Economy], config: RunConfig, seed: int) -> None:
+        price_step: float = config.market.price_step
+        persistence_ticks: int = config.population.signal_persistence_ticks
+        self.exchange: Final = exchange
+        self.rows: Final = BytesWriter()  # TICK_COLUMNS as packed 64-bit integers, for each tick and asset.
         self.economies = economies
         self._price_step = price_step
-        self._public = [PublicRecord(venue.asset, price_step, venue.quote) for venue in exchange.venues]
-        self._values = [0.0 for _ in economies]
+        self._public: Final = [PublicRecord(venue.asset, price_step, venue.quote) for venue in exchange.venues]
+        self._values: Final = [0.0 for _ in economies]
         self._dividends = [0 for _ in economies]
-        self._calendar: list[list[Seat]] = [[] for _ in range(ticks)]
-        self._waking = [Stream(seed, f"waking {venue.asset}") for venue in exchange.venues]
+        self._calendar: Final[list[list[Seat]]] = [[] for _ in range(config.market.ticks)]
+        self._waking: Final = [Stream(seed, f"waking {venue.asset}") for venue in exchange.venues]
+        self.signals: Final = [
+            PrivateSignals(Stream(seed, f"signals {venue.asset}"), persistence_ticks) for venue in exchange.venues
+        ]
 
     def schedule_all(self, seats: list[list[Seat]], apart_from: set[int]) -> None:
-        for slot, of_slot in enumerate(seats):
+        """`seats` is by asset, then by slot."""
+        for slot in range(len(seats[0])):
             if not (apart_from and slot in apart_from):
-                for seat in of_slot:
-                    self.schedule(seat, -1)
+                for of_asset in seats:
+                    self.schedule(of_asset[slot], -1)
 
-    def schedule(self, seat: Seat, after_tick: int) -> None:
+    def schedule(self, seat: Seat, after_tick: i64) -> None:
         """Books the seat's next turn. The wait is geometric, so an idle trader costs nothing."""
         if seat.factory.activity <= 0.0:
             return
@@ -88,7 +109,7 @@ class Floor:
         if seat.factory.activity < 1.0:
             wait = self._waking[seat.asset].at(seat.slot, after_tick).exponential() / seat.factory.waking_rate
         if wait < float(len(self._calendar) - after_tick - 1):
-            self._calendar[after_tick + 1 + int(wait)].append(seat)
+            self._calendar[after_tick + 1 + i64(int(wait))].append(seat)
 
     def pay_dividends(self, tick: int) -> None:
         ledger = self.exchange.ledger
@@ -120,17 +141,14 @@ class Floor:
             self.schedule(seat, tick)
             if tick >= seat.away_until:
                 seat.factory.random.at(seat.slot, tick)
-                intents = seat.trader.decide(self.observe(seat))
-                if not isinstance(intents, list):
-                    raise TypeError(f"{type(seat.trader).__name__}.decide must return a list of intents")
-                for intent in intents:
+                for intent in _decide(seat.trader, self.observe(seat)):
                     self.send(seat, intent)
-        self._calendar[tick] = []
+        self._calendar[tick].clear()
 
     def observe(self, seat: Seat) -> Observation:
-        public, ledger = self._public[seat.asset], self.exchange.ledger
-        signal = seat.signal.read(self._values[seat.asset], public.tick)
-        return Observation(public, ledger, ledger.accounts[seat.slot], signal, seat.signal.error_bp)
+        asset, ledger = seat.asset, self.exchange.ledger
+        account, value = ledger.accounts[seat.slot], self._values[asset]
+        return Observation(self._public[asset], ledger, account, value, seat.signal_error_bp, self.signals[asset])
 
     def send(self, seat: Seat, intent: Intent) -> int:
         """Returns the exchange's id of the order."""
@@ -145,8 +163,14 @@ class Floor:
             if venue.volume:
                 public.record_trade(venue.last_price, venue.last_aggressor)
             self._dividends[venue.asset] = 0
-            first = venue.asset == 0  # Margin belongs to accounts, so it is counted once.
-            self.rows += [
-                quote.double_mid, quote.bid, quote.ask, dividend, venue.volume, quote.bid_depth, quote.ask_depth,
-                int(venue.halted), exchange.margin.calls if first else 0, exchange.margin.bankruptcies if first else 0,
-            ]  # fmt: skip
+            first, rows = venue.asset == 0, self.rows  # Margin belongs to accounts, so it is counted once.
+            write_i64_le(rows, quote.double_mid)
+            write_i64_le(rows, quote.bid)
+            write_i64_le(rows, quote.ask)
+            write_i64_le(rows, dividend)
+            write_i64_le(rows, venue.volume)
+            write_i64_le(rows, quote.bid_depth)
+            write_i64_le(rows, quote.ask_depth)
+            write_i64_le(rows, int(venue.halted))
+            write_i64_le(rows, exchange.margin.calls if first else 0)
+            write_i64_le(rows, exchange.margin.bankruptcies if first else 0)

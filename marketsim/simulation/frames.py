@@ -1,5 +1,6 @@
 """A finished simulation as tables, in currency. docs/files.md explains each column."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from marketsim.config.market import CASH_PER_STEP
 from marketsim.exchange import events
@@ -21,12 +23,13 @@ from marketsim.simulation.run import Simulation
 from marketsim.simulation.tables import Frames
 
 _WHOLE_STANDINGS = ("type", "latency", "lots", "final_lots", "orders", "rejected_orders", "last_rejection", "volume")
+_TEXT = pd.StringDtype("pyarrow", na_value=np.nan)
 
 
 def frames_of(simulation: Simulation, *, with_events: bool = False) -> Frames:
     ticks = _ticks(simulation)
     return Frames(
-        ticks=pd.DataFrame(ticks, copy=False),
+        ticks=_frame(ticks),
         trades=_trades(simulation),
         agents=_agents(simulation, ticks["dividend"]),
         decisions=decision_frame(simulation.config, simulation.decisions),
@@ -44,13 +47,36 @@ def event_frame(packed: bytes) -> pd.DataFrame:
     return pd.DataFrame({"seq": np.arange(len(kind)), **columns}, copy=False)
 
 
+def _frame(columns: dict[str, Any]) -> pd.DataFrame:
+    """`pd.DataFrame(columns, copy=False)` for arrays of one length, without its costly inference."""
+    (rows,) = {len(column) for column in columns.values()}
+    places = np.arange(len(columns))[:, None]
+    blocks = [
+        (column[None] if isinstance(column, np.ndarray) else column, place)
+        for column, place in zip(columns.values(), places, strict=True)
+    ]
+    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, pd.RangeIndex(rows), _header(tuple(columns)).view())
+    return frame
+
+
+@functools.cache
+def _header(names: tuple[str, ...]) -> "pd.Index[str]":
+    return pd.Index(names)
+
+
+def _labels(names: Sequence[str | None], chosen: NDArray[np.int64]) -> Any:
+    text, is_empty = pa.large_string(), all(name is None for name in names)
+    labels = pa.nulls(len(chosen), text) if is_empty else pa.array(names, text).take(chosen)
+    return pd.arrays.ArrowStringArray(labels, dtype=_TEXT)  # type: ignore[call-arg]
+
+
 def _unpack(numbers: NDArray[Any], names: tuple[str, ...]) -> dict[str, Any]:
     return dict(zip(names, numbers.reshape(-1, len(names)).T.copy(), strict=True))
 
 
 def _ticks(simulation: Simulation) -> dict[str, Any]:
     market = simulation.config.market
-    raw = _unpack(np.array(simulation.floor.rows, np.int64), TICK_COLUMNS)
+    raw = _unpack(np.frombuffer(simulation.floor.rows.getvalue(), "<i8"), TICK_COLUMNS)
     steps = 1 / market.price_step  # Dividing by 100 gives 99.99 exactly as it is typed; multiplying by 0.01 does not.
     return {
         "tick": np.repeat(np.arange(market.ticks), market.assets),
@@ -75,7 +101,7 @@ def _trades(simulation: Simulation) -> pd.DataFrame:
     columns = _unpack(np.frombuffer(simulation.exchange.log.trade_bytes(), "<i8"), events.TRADE_COLUMNS)
     columns["price"] = columns["price"] / steps
     columns["mid_before"] = columns.pop("double_mid_before") / (2 * steps)
-    return pd.DataFrame(columns, copy=False)
+    return _frame(columns)
 
 
 def _holding(simulation: Simulation, dividends: NDArray[np.float64], rate_ppb: int) -> tuple[float, float]:
@@ -97,37 +123,34 @@ def _agents(simulation: Simulation, dividends: NDArray[np.float64]) -> pd.DataFr
     cash_units, price = CASH_PER_STEP / market.price_step, opening_price(market, simulation.seed)
     codes = {name: code for code, name in enumerate(types)}
     packed = standings.standings(
-        simulation.slots, simulation.seats, simulation.exchange.ledger, codes, price, market.price_step
+        simulation.slots, simulation.seats[0], simulation.exchange.ledger, codes, price, market.price_step
     )
-    raw = _unpack(np.frombuffer(packed, "<f8"), standings.COLUMNS)
+    raw = dict(zip(standings.COLUMNS, np.asarray(packed).reshape(len(standings.COLUMNS), -1), strict=True))
     whole = {name: raw[name].astype(np.int64) for name in _WHOLE_STANDINGS}
     rank = np.full(len(simulation.slots), len(roles))  # Among the replaced slots; one past the last for the others.
     rank[list(roles)] = np.arange(len(roles))
     replaced = rank < len(roles)
 
-    def labels(names: Sequence[str | None], chosen: NDArray[np.int64]) -> Any:
-        return pd.array(pa.array(names, pa.large_string()).take(chosen), dtype="str")
-
     def of_replaced(label: Callable[[Role], str | None], otherwise: str | None = None) -> Any:
-        return labels([*map(label, roles.values()), otherwise], rank)
+        return _labels([*map(label, roles.values()), otherwise], rank)
 
     lots, cash = whole["lots"], raw["cash"] / cash_units * market.assets
     saving, owing = (_holding(simulation, dividends, rate) for rate in period_rates_ppb(market)[:2])
-    cash_growth, lot_proceeds = np.where((cash < 0)[:, None], owing, saving).T
+    cash_growth, lot_proceeds = (np.where(cash < 0, *choices) for choices in zip(owing, saving, strict=True))
     lot_worth = market.asset.endowed_lot_worth(price * market.price_step)
-    return pd.DataFrame(
+    return _frame(
         {
             "slot": np.arange(len(rank)),
-            "policy": labels([*types, config.llm.policy], np.where(replaced, len(types), whole["type"])),
-            "replaced_type": labels([*types, None], np.where(replaced, whole["type"], len(types))),
-            "stratum": labels(types, whole["type"]),
+            "policy": _labels([*types, config.llm.policy], np.where(replaced, len(types), whole["type"])),
+            "replaced_type": _labels([*types, None], np.where(replaced, whole["type"], len(types))),
+            "stratum": _labels(types, whole["type"]),
             "cohort": of_replaced(lambda role: role.cohort or "replaced", "classical"),
             "provider": of_replaced(lambda role: providers[role.cohort].name if providers else None),
             "model": of_replaced(lambda role: providers[role.cohort].model if providers else None),
             "prompt_id": of_replaced(lambda role: role.persona),
             "latency": whole["latency"],
-            "signal_error_bp": raw["signal_error_bp"],
-            "leverage_cap": raw["leverage_cap"],
+            "signal_error_bp": raw["signal_error_bp"].copy(),
+            "leverage_cap": raw["leverage_cap"].copy(),
             "initial_lots": lots * market.assets,
             "final_lots": whole["final_lots"],
             "final_cash": raw["final_cash"] / cash_units,
@@ -138,12 +161,11 @@ def _agents(simulation: Simulation, dividends: NDArray[np.float64]) -> pd.DataFr
             "dividends": raw["dividends"] / cash_units,
             "orders": whole["orders"],
             "rejected_orders": whole["rejected_orders"],
-            "last_rejection": labels(
+            "last_rejection": _labels(
                 [*events.REASONS, None],
                 np.where(whole["rejected_orders"], whole["last_rejection"], len(events.REASONS)),
             ),
             "volume": whole["volume"],
             "frozen": raw["frozen"] > 0,
-        },
-        copy=False,
+        }
     )

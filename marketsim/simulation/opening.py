@@ -1,14 +1,18 @@
 """From settings to an exchange with funded accounts, and seats for its traders."""
 
-from marketsim.config.market import CASH_PER_STEP, Market
+from typing import Final
+
+from marketsim.config import market as market_settings
+from marketsim.config.market import Market
 from marketsim.config.run import RunConfig
-from marketsim.economy.signals import PrivateSignal
 from marketsim.exchange.engine import Exchange
 from marketsim.exchange.orders import BANK, BILLION, MILLION, Rules
 from marketsim.simulation.floor import Seat, TraderFactory
 from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
 from marketsim.traders.loading import trader_recipe
+
+CASH_PER_STEP: Final = market_settings.CASH_PER_STEP  # Compiled code would look up an imported name at every use.
 
 
 def opening_price(market: Market, seed: int) -> int:
@@ -60,18 +64,15 @@ def period_rates_ppb(market: Market) -> tuple[int, int, int]:
 
 
 def build_seats(config: RunConfig, slots: list[Slot], seed: int) -> list[list[Seat]]:
-    """By slot, then by asset."""
+    """By asset, then by slot."""
     population = config.population
-    persistence_ticks: int = population.signal_persistence_ticks
     recipes = {name: trader_recipe(kind) for name, kind in population.types.items()}
-    seats: list[list[Seat]] = [[] for _ in slots]
+    seats = []
     for asset in range(config.market.assets):
-        choices, errors = Stream(seed, f"choices {asset}"), Stream(seed, f"signals {asset}")
+        choices = Stream(seed, f"choices {asset}")
         factories = {
             name: TraderFactory(recipes[name], kind.activity * population.activity, choices)
             for name, kind in population.types.items()
         }
-        for slot in slots:
-            signal = PrivateSignal(errors, slot.number, slot.signal_error_bp, persistence_ticks)
-            seats[slot.number].append(Seat(slot, asset, factories[slot.type], signal))
+        seats.append([Seat(slot, asset, factories[slot.type]) for slot in slots])
     return seats

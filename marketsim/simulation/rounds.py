@@ -41,7 +41,7 @@ class Rounds:
         config: RunConfig,
         seed: int,
         floor: Floor,
-        seats: list[list[Seat]],
+        seats: dict[int, list[Seat]],
         roles: dict[int, Role],
         carried: Carried,
     ) -> None:

@@ -33,13 +33,14 @@ class Simulation:
         self.seed = seed = seed if number == 1 else Stream(seed, "markets").at(0, number).bits()
         self.economies = [economy(market, config.shocks, seed, asset) for asset in range(market.assets)]
         self.exchange = open_exchange(market, self.slots, seed)
-        self.floor = Floor(self.exchange, self.economies, market.price_step, market.ticks, seed)
-        self.seats = build_seats(config, self.slots, seed)
+        self.floor = Floor(self.exchange, self.economies, config, seed)
+        self.seats = build_seats(config, self.slots, seed)  # By asset, then by slot.
         self.final_payments: list[int] = []  # For each lot of each asset that ends, in the ledger's units.
 
         self.floor.schedule_all(self.seats, apart_from=set(self.replaced))
         self._shocks = ShockSchedule(ShockedMarket(config, seed, self.floor, self.slots, self.seats, self.replaced))
-        self._rounds = Rounds(config, seed, self.floor, self.seats, self.replaced, carried)
+        replaced_seats = {slot: [of_asset[slot] for of_asset in self.seats] for slot in self.replaced}
+        self._rounds = Rounds(config, seed, self.floor, replaced_seats, self.replaced, carried)
         self.decisions = self._rounds.decisions
         self.blotters = self._rounds.blotters
         self._ticks = self._run()

@@ -24,15 +24,15 @@ class ShockedMarket:
     seed: int
     floor: Floor
     slots: list[Slot]
-    seats: list[list[Seat]]
+    seats: list[list[Seat]]  # By asset, then by slot.
     replaced: Container[int]
 
     def classical_seats(self, asset: int) -> dict[str, list[Seat]]:
         """By the name of their type."""
         by_type: dict[str, list[Seat]] = {name: [] for name in self.config.population.types}
-        for slot, seats in zip(self.slots, self.seats, strict=True):
+        for slot, seat in zip(self.slots, self.seats[asset], strict=True):
             if slot.number not in self.replaced:
-                by_type[slot.type].append(seats[asset])
+                by_type[slot.type].append(seat)
         return by_type
 
 

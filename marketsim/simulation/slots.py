@@ -1,8 +1,10 @@
 """Slots, which are drawn from the seed alone."""
 
+from typing import Any
+
 import numpy as np
-from librt.strings import BytesWriter, write_i64_le
-from mypy_extensions import mypyc_attr
+from librt.strings import BytesWriter, read_i64_le, write_i64_le
+from mypy_extensions import i64, mypyc_attr
 
 from marketsim.config.population import Population
 from marketsim.streams import Stream
@@ -10,7 +12,7 @@ from marketsim.streams import Stream
 
 @mypyc_attr(acyclic=True)
 class Slot:
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: i64) -> None:
         self.number = number
         self.type = ""
         self.style = 1.0
@@ -23,8 +25,13 @@ class Slot:
 
 
 def draw_slots(population: Population, seed: int) -> list[Slot]:
-    draws, slots = Stream(seed, "slots"), [Slot(number) for number in range(population.size)]
-    numbers, dealt = shuffled(list(range(population.size)), Stream(seed, "types")), 0
+    size: int = population.size
+    draws, slots = Stream(seed, "slots"), [Slot(number) for number in range(size)]
+    keys, types = BytesWriter(), Stream(seed, "types")
+    for slot in slots:
+        write_i64_le(keys, types.at(slot.number, 0).bits())
+    numbers: bytes = _ascending(keys).astype("<i8").tobytes()  # What `shuffled` would give, without an object for each.
+    dealt = 0
     log_sd: float = population.endowment_log_sd
     slow_share: float = population.slow_share
     slow_ticks: int = population.slow_latency_ticks
@@ -34,7 +41,7 @@ def draw_slots(population: Population, seed: int) -> list[Slot]:
         median_lots, maker, leverage = float(kind.endowment_lots), kind.maker, kind.leverage
         loan: float | None = kind.opening_loan
         for rank in range(count):
-            slot = slots[numbers[dealt + rank]]
+            slot = slots[read_i64_le(numbers, 8 * (dealt + rank))]
             draws.at(slot.number, 0)
             slot.type, slot.style, slot.leverage = name, 0.5 + (float(rank) + 0.5) / float(count), leverage
             slot.lots = max(int(draws.lognormal(median_lots, log_sd) + 0.5), 1)
@@ -54,5 +61,9 @@ def shuffled(numbers: list[int], draws: Stream, turn: int = 0) -> list[int]:
     keys = BytesWriter()
     for number in numbers:
         write_i64_le(keys, draws.at(number, turn).bits())
-    order: list[int] = np.argsort(np.frombuffer(keys.getvalue(), "<i8")).tolist()
+    order: list[int] = _ascending(keys).tolist()
     return [numbers[place] for place in order]
+
+
+def _ascending(keys: BytesWriter) -> Any:
+    return np.argsort(np.frombuffer(keys.getvalue(), "<i8"))

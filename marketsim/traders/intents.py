@@ -4,7 +4,7 @@ import math
 import operator
 from typing import SupportsIndex
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 from marketsim.exchange.orders import (
     BUY,
@@ -24,17 +24,17 @@ from marketsim.exchange.orders import (
 class Intent:
     """Made by `limit`, `market_order`, `immediate_or_cancel`, `post_only` or `cancel`."""
 
-    def __init__(self, kind: int, side: int, lots: SupportsIndex, price: float, ttl_ticks: SupportsIndex) -> None:
+    def __init__(self, kind: i64, side: int, lots: SupportsIndex, price: float, ttl_ticks: SupportsIndex) -> None:
         if kind != CANCEL and side != BUY and side != SELL:
             raise ValueError(f"an order's side is BUY or SELL, not {side}")
         self.kind = kind
-        self.side = side
+        self.side: i64 = side
         self.lots = _whole(lots)
         self.price = price
         self.ttl_ticks = _whole(ttl_ticks)
-        self.target = 0
+        self.target: i64 = 0
 
-    def to_order(self, asset: int, price_step: float) -> Order:
+    def to_order(self, asset: i64, price_step: float) -> Order:
         if self.kind == CANCEL:
             return cancellation(self.target, asset)
         price = 0 if self.kind == MARKET else price_in_steps(self.side, self.price, price_step)

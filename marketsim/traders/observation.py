@@ -1,11 +1,12 @@
 """What a trader sees: the market as the previous tick left it, this tick's news, and its own account."""
 
 import math
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 from marketsim.economy.news import Headline
+from marketsim.economy.signals import PrivateSignals
 from marketsim.exchange.accounts import Account
 from marketsim.exchange.ledger import Ledger
 from marketsim.exchange.orders import BUY
@@ -23,7 +24,7 @@ class OpenOrder(NamedTuple):
 class PublicRecord:
     """All that is public about one asset so far. It is only ever given the past and the present."""
 
-    def __init__(self, asset: int, price_step: float, quote: Quote) -> None:
+    def __init__(self, asset: i64, price_step: float, quote: Quote) -> None:
         self.asset = asset
         self.price_step = price_step
         self.tick = 0
@@ -41,14 +42,19 @@ class PublicRecord:
         self.mids = [self.mid]
         self.log_index = [0.0]  # The running sum of returns.
         self._volatilities: dict[float, tuple[int, float]] = {}
+        self._last_weight = math.nan  # Of the volatility that was last asked for in this tick.
+        self._last_volatility = 0.0
 
     def volatility_bp(self, weight: float) -> float:
         """Traders with the same weight share the work."""
+        if weight == self._last_weight:
+            return self._last_volatility
         seen, average = self._volatilities.get(weight, (1, 0.0))
         if seen < len(self.log_index):
             for at in range(seen, len(self.log_index)):
                 average += weight * (abs(self.log_index[at] - self.log_index[at - 1]) * 1e4 - average)
             self._volatilities[weight] = len(self.log_index), average
+        self._last_weight, self._last_volatility = weight, average
         return average
 
     def record_trade(self, steps: int, aggressor: int) -> None:
@@ -64,6 +70,7 @@ class PublicRecord:
         self.log_index.append(self.log_index[-1] + math.log((mid + dividend) / self.mid))
         self.mid = mid
         self.mids.append(mid)
+        self._last_weight = math.nan
 
 
 @mypyc_attr(acyclic=True, free_list_len=1)
@@ -71,15 +78,38 @@ class Observation:
     """One trader's view of one asset, valid during `decide`. Prices and money are in currency."""
 
     def __init__(
-        self, public: PublicRecord, ledger: Ledger, account: Account, private_signal: float, signal_error_bp: float
+        self,
+        public: PublicRecord,
+        ledger: Ledger,
+        account: Account,
+        signal: float,
+        signal_error_bp: float,
+        errors: PrivateSignals | None = None,
     ) -> None:
-        self._public = public
-        self._ledger = ledger
-        self._account = account
-        self.private_signal = private_signal
-        self.signal_error_bp = signal_error_bp
-        self.tick = public.tick
+        """With `errors`, the signal still lacks its error, which is drawn when it is first read: most never read it."""
+        self._public: Final = public
+        self._ledger: Final = ledger
+        self._account: Final = account
+        self._signal = signal
+        self._errors = errors
+        self._error_bp = signal_error_bp
+        self._tick = public.tick
         self.mid = public.mid
+
+    @property
+    def private_signal(self) -> float:
+        if self._errors is not None:
+            self._signal = self._errors.read(self._account.slot, self._error_bp, self._signal, self._tick)
+            self._errors = None
+        return self._signal
+
+    @property
+    def signal_error_bp(self) -> float:
+        return self._error_bp
+
+    @property
+    def tick(self) -> int:
+        return self._tick
 
     @property
     def asset(self) -> int:
@@ -203,7 +233,7 @@ class Observation:
     def open_orders(self) -> list[OpenOrder]:
         return [
             OpenOrder(order.id, order.side, float(order.price) * self.price_step, order.lots)
-            for order in self._account.resting.values()
+            for order in self._account.resting
             if order.asset == self._public.asset
         ]
 

@@ -50,7 +50,7 @@ def markets(draw):
 
 def random_order(chance, account, asset, centre):
     if chance.random() < 0.15:
-        return cancellation(chance.choice([0, 0, 10**6, *account.resting]), asset)
+        return cancellation(chance.choice([0, 0, 10**6, *(order.id for order in account.resting)]), asset)
     kind = chance.choice([LIMIT, LIMIT, LIMIT, MARKET, IMMEDIATE_OR_CANCEL, POST_ONLY])
     side = chance.choice([BUY, SELL])
     lots = chance.choice([0, 10**12]) if chance.random() < 0.02 else chance.randint(1, 25)
@@ -110,7 +110,7 @@ def assert_identities(exchange):
 
     for balance in state.balances[2:]:
         own = [order for order in state.orders if order.slot == balance.slot]
-        forced = {number for number, order in exchange.ledger.accounts[balance.slot].resting.items() if order.forced}
+        forced = {order.id for order in exchange.ledger.accounts[balance.slot].resting if order.forced}
         bid_for = sum(o.lots * rules.cost_per_lot(o.price) for o in own if o.side == BUY and o.id not in forced)
         assert balance.reserved_cash == bid_for
         for asset, reserved in enumerate(balance.reserved_lots):

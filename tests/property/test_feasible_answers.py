@@ -111,7 +111,7 @@ def assert_feasible(text, exchange, form, limits):
         order = limit(side, decision.quantity, decision.limit_price).to_order(asset, limits[asset].price_step)
         exchange.submit(0, order, 0)
         exchange.close_tick()
-        assert [one.lots for one in exchange.ledger.accounts[0].resting.values()] == [decision.quantity], text
+        assert [one.lots for one in exchange.ledger.accounts[0].resting] == [decision.quantity], text
 
 
 @settings(max_examples=400, deadline=None)

@@ -3,7 +3,7 @@ import pytest
 
 from marketsim.config.shocks import shock_of
 from marketsim.economy.news import economy
-from marketsim.economy.signals import PrivateSignal
+from marketsim.economy.signals import PrivateSignals
 from marketsim.economy.value import MAX_VOLATILITY_FACTOR, volatility_factors
 from marketsim.streams import Stream
 
@@ -76,13 +76,13 @@ def test_the_assets_moves_and_jumps_have_the_correlation_asked_for(correlation, 
 
 
 def test_a_private_signal_is_unbiased_and_persistent_however_often_it_is_read():
-    signal = PrivateSignal(Stream(1, "signals"), 3, 80.0, 15)
-    readings = [signal.read(100.0, tick) for tick in range(60_000)]
+    signals = PrivateSignals(Stream(1, "signals"), 15)
+    readings = [signals.read(3, 80.0, 100.0, tick) for tick in range(60_000)]
     errors_bp = np.log(np.divide(readings, 100)) * 1e4
     assert (errors_bp.mean(), errors_bp.std()) == pytest.approx((0, 80), abs=5)
     assert np.corrcoef(errors_bp[1:], errors_bp[:-1])[0, 1] > 0.9
     assert abs(np.corrcoef(errors_bp[30:], errors_bp[:-30])[0, 1]) < 0.05
-    assert PrivateSignal(Stream(1, "signals"), 3, 80.0, 15).read(100.0, 777) == readings[777]
+    assert PrivateSignals(Stream(1, "signals"), 15).read(3, 80.0, 100.0, 777) == readings[777]
 
 
 def test_the_laboratory_asset_loses_a_mean_dividend_each_period():

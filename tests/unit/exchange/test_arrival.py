@@ -3,8 +3,9 @@ import pytest
 from marketsim import BUY, SELL, cancel, limit, market_order
 from marketsim.exchange.engine import Exchange
 from marketsim.exchange.orders import LIMIT, Order, Rules
+from marketsim.streams import Stream
 
-from support.market import account, book, fills, market_with, quote, send, tick, trades
+from support.market import account, book, fills, log_of, market_with, quote, send, tick, trades
 
 
 def first_bidder_wins(seed, first, second):
@@ -25,6 +26,17 @@ def test_a_tie_is_a_fair_draw_whatever_the_slots(slots):
     wins = [first_bidder_wins(seed, *slots) for seed in range(1000)]
     assert abs(sum(wins) - 500) < 50  # About three standard deviations.
     assert wins[:50] == [first_bidder_wins(seed, *slots) for seed in range(50)]
+
+
+@pytest.mark.parametrize("slots", [1, 2, 13, 50, 700])
+def test_orders_arrive_in_the_sequence_of_their_slots_draws(slots):
+    exchange, draws = Exchange(Rules(), slots, [100], 4), Stream(4, "arrival")
+    exchange.open_tick(0)
+    for slot in range(slots):
+        exchange.submit(slot, Order(LIMIT, BUY, 1, 100))
+    exchange.close_tick()
+    arrived = log_of(exchange).query("kind == 'reject'")["slot"].tolist()  # Nobody has any cash.
+    assert arrived == sorted(range(slots), key=lambda slot: draws.at(slot, 0).bits())
 
 
 def test_a_late_order_meets_the_book_of_its_arrival():

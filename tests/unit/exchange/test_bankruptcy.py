@@ -38,7 +38,7 @@ def test_only_negative_equity_is_bankruptcy(mid, losses):
 def test_a_bankrupt_account_is_emptied_and_frozen():
     exchange = fallen_to(70)
     tick(exchange)
-    assert (holdings(exchange), account(exchange).resting) == ((0, 0), {})
+    assert (holdings(exchange), list(account(exchange).resting)) == ((0, 0), [])
     assert reasons("reject", send(exchange, limit(BUY, 1, 1))) == ["frozen"]
     assert exchange.margin.bankruptcies == 0
 
@@ -68,7 +68,7 @@ def test_a_bail_in_withdraws_bids_that_it_leaves_unfunded():
     tick(exchange, {OTHER: [limit(BUY, RICH // 10, 10)]})
     move_to(exchange, 50)
     tick(exchange)
-    assert account(exchange, OTHER).resting == {}
+    assert not account(exchange, OTHER).resting
     assert len(account(exchange, DEALER).resting) == 2
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from marketsim import BUY, SELL, cancel, limit, market_order
 
-from support.market import OTHER, account, book, fills, market_with, only, reasons, send, tick
+from support.market import OTHER, account, book, fills, log_of, market_with, only, reasons, send, tick
 
 
 def test_a_cancel_names_one_order():
@@ -28,6 +28,18 @@ def test_an_order_lives_for_its_ticks_from_arrival(latency):
     assert fills(exchange, market_order(BUY, 1), slot=OTHER) == [(100, 1)]
     assert fills(exchange, market_order(BUY, 1), slot=OTHER) == []
     assert account(exchange).reserved_lots == (0,)
+
+
+def test_long_waits_end_at_their_own_ticks():
+    exchange = market_with()
+    lives = (2, 64, 66, 130, 10**30)
+    send(exchange, *(limit(BUY, 1, 99, ttl_ticks=life) for life in lives), latency=65)
+    for number in range(2, 300):
+        exchange.open_tick(number)
+        exchange.close_tick()
+    log = log_of(exchange)
+    assert log.query("kind == 'accept'")["tick"].tolist() == [66] * 5
+    assert log.query("kind == 'expire'")["tick"].tolist() == [68, 130, 132, 196]
 
 
 def test_a_filled_order_does_not_expire():

@@ -105,7 +105,7 @@ def test_a_debtor_cannot_cancel_its_forced_sale():
 
 def test_a_debtor_cannot_cancel_its_forced_sale_by_its_id():
     exchange = awaiting_auction()
-    (last_id,) = account(exchange).resting
+    (last_id,) = [order.id for order in account(exchange).resting]
     # The cancel takes the next id, and the forced sale that is renewed in its tick the one after.
     assert reasons("reject", send(exchange, cancel(last_id + 2))) == ["margin"]
     assert book(exchange, SELL)[0] == (90, 11)

@@ -32,7 +32,7 @@ def test_a_rejection_has_a_reason_and_moves_nothing(intent, reason):
     happened = send(exchange, intent)
     assert reasons("reject", happened) == [reason]
     assert only("accept", happened) == []
-    assert (holdings(exchange), account(exchange).resting) == ((100, 5), {})
+    assert (holdings(exchange), list(account(exchange).resting)) == ((100, 5), [])
 
 
 def test_what_is_reserved_cannot_be_promised_again():

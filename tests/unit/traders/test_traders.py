@@ -1,13 +1,16 @@
+import math
 import re
 
 import pytest
 import yaml
 
 from marketsim import BUY, SELL, Observation, limit
+from marketsim.economy.signals import PrivateSignals
 from marketsim.exchange.orders import CANCEL, LIMIT, MARKET
 from marketsim.exchange.venue import Quote
 from marketsim.streams import Stream
 from marketsim.traders import Contrarian, Fundamentalist, Leveraged, MarketMaker, Noise, Trend
+from marketsim.traders.contrarian import _total
 from marketsim.traders.loading import parameter_schema, trader_class
 from marketsim.traders.observation import PublicRecord
 
@@ -44,6 +47,20 @@ def test_the_fundamentalist_trades_towards_value(value, orders):
 
 def test_half_of_the_fundamentalists_estimate_is_public():
     assert orders_of(Fundamentalist, seeing(value=102, signal=100)) == [(LIMIT, BUY, 20, 100.7)]
+
+
+def test_a_private_signal_gets_its_error_once_and_a_trader_cannot_change_that():
+    exchange, errors = market_with(), PrivateSignals(Stream(1, "signals"), 15)
+    market = Observation(PublicRecord(0, 0.01, Quote(200)), exchange.ledger, account(exchange), 100.0, 80.0, errors)
+    with pytest.raises(AttributeError):
+        market.signal_error_bp = 0.0
+    assert market.private_signal == market.private_signal == errors.read(0, 80.0, 100.0, 0) != 100
+
+
+def test_the_contrarians_sum_of_prices_is_rounded_once():
+    draws = Stream(1, "prices")
+    windows = [[round(draws.lognormal(2e4, sd)) * 0.005 for _ in range(300)] for sd in (0.01, 2.0) * 20]
+    assert [_total(prices) for prices in windows] == [math.fsum(prices) for prices in windows]
 
 
 def test_a_valuation_below_one_price_step_makes_the_fundamentalist_abstain():

@@ -40,7 +40,7 @@ def finished(config: RunConfig, markets: list[Simulation]) -> Finished:
 
 def _facts(config: RunConfig, markets: list[Simulation], agents: pd.DataFrame, outcomes: Outcomes) -> dict[str, Any]:
     file, rejected = config.market.value.file, _rejected_types(agents)
-    replaced = agents["replaced_type"].notna().to_numpy()
+    replaced = ~agents["replaced_type"].array.isna()
     amounts = Counter[str]()
     for ledger in (simulation.exchange.ledger for simulation in markets):
         amounts.update({**bank_sheet(ledger)._asdict(), "losses": ledger.bank_losses, "bailed_in": ledger.bailed_in})
@@ -76,9 +76,8 @@ def _rejected_types(agents: pd.DataFrame) -> dict[str, str]:
     (policy, names), rejected = agents["policy"].array.factorize(), agents["rejected_orders"].to_numpy()
     shares = np.bincount(policy, rejected) / np.maximum(np.bincount(policy, agents["orders"].to_numpy()), 1)
     return {
-        str(name): str(agents["last_rejection"][policy == code].mode()[0])
-        for code, name in enumerate(names)
-        if shares[code] >= REJECTED_SHARE
+        str(names[code]): str(agents["last_rejection"][policy == code].mode()[0])
+        for code in np.flatnonzero(shares >= REJECTED_SHARE)
     }
 
 

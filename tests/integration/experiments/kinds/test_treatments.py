@@ -188,14 +188,15 @@ def test_no_request_holds_the_value_anothers_signal_the_seed_or_a_later_tick(sen
     # Five decimals rule out a match by chance, and no period ends to make the value public.
     exact = ["market.price_step=0.00001", "market.value.initial=10", "market.period_ticks=1000", "llm.memory=2"]
     run, requests = sent(*exact, "llm.feed_posts=3", seed=987654321, action="hold", post="hello")
-    seats, economy = (simulation := Simulation(run.config, run.seed)).seats, simulation.economies[0]
+    simulation = Simulation(run.config, run.seed)
+    seats, economy, private = simulation.seats[0], simulation.economies[0], simulation.floor.signals[0]
     for (tick, slot), seen in requests.items():
         whole = json.dumps([seen.body, seen.headers])
         # The schema repeats the midpoint, rounded to a step, and the value may once have been just that.
         (mid,) = {float(centre) for centre in re.findall(r'"default": ([\d.]+)', whole)}
         assert mid == pytest.approx(float(re.search(r"Midpoint: (\S+)", seen.user)[1]), abs=1.1e-5)
         whole = whole.replace(f'"default": {mid}', "")
-        signals = [seat.signal.read(economy.value[tick], tick) for (seat,) in seats]
+        signals = [private.read(seat.slot, seat.signal_error_bp, economy.value[tick], tick) for seat in seats]
         assert [number for number, signal in enumerate(signals) if f"{signal:.5f}" in whole] == [slot]
         assert f"{economy.news_estimate[tick]:.5f}" in whole
         secret = [*economy.value[1:], *economy.news_estimate[tick + 1 :]]
