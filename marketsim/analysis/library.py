@@ -123,7 +123,7 @@ def _way_of_asking(config: RunConfig, model: str) -> str:
 
 def _recorded(study: Study, cells: list[str], model: str) -> pd.DataFrame:
     configs = {cell: as_order_book(study.config.cells[cell].config) for cell in cells}
-    frames = [_decisions(run, configs[run.cell]) for run in study.folder.runs() if run.cell in cells]
+    frames = [_decisions(study, run, configs[run.cell]) for run in study.folder.runs() if run.cell in cells]
     if not frames:
         raise InputError(f"{study.name} has no finished run of {', '.join(cells)}")
     log = pd.concat(frames, ignore_index=True)
@@ -137,14 +137,15 @@ def _recorded(study: Study, cells: list[str], model: str) -> pd.DataFrame:
     return log[[*columns, "seed", SOURCE, "source_model"]].reset_index(drop=True)
 
 
-def _decisions(run: RunFolder, config: RunConfig) -> pd.DataFrame:
+def _decisions(study: Study, run: RunFolder, config: RunConfig) -> pd.DataFrame:
     """A run's decisions, with the further columns that its settings call for."""
-    log, llm = run.frame("decisions").assign(seed=run.seed), config.llm
+    log, llm = study.frame(run, "decisions").assign(seed=run.seed), config.llm
     further: dict[str, Any] = {}
     if llm.manages_orders:
         further[CANCELLED_SHARE] = log["cancels"] / log["open_orders"]
     if llm.max_orders > 1:
-        orders = run.frame("orders").query("status != 'left_out' and asset == 0")  # The features are those of asset 0.
+        # The features are those of asset 0.
+        orders = study.frame(run, "orders").query("status != 'left_out' and asset == 0")
         listed = defaultdict(list)
         for one in orders.to_dict("records"):
             offset = one["limit_price"] / one["mid"] - 1 if one["order_type"] == "limit" else None

@@ -1,8 +1,11 @@
 """What the installed marketsim would calculate differently from the release that made a study's tables."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import metadata
 
 import numpy as np
@@ -12,10 +15,12 @@ from packaging.version import Version
 from marketsim.config.run_settings import is_own_kind
 from marketsim.kind import Outcomes
 from marketsim.kind.outcomes import built_in_outcomes
+from marketsim.kind.saved_run import NotReplayableError
 from marketsim.messages import BOOKKEEPING_OUTCOMES
-from marketsim.store import Manifest, Study
+from marketsim.store import Manifest, RunFolder, Study
 
 _TOLERANCE = 1e-9  # Another machine's sums may differ in their last digits.
+_REBUILT_SEEDS = 20
 _ROW = ["hypothesis", "status", "cell", "versus", "outcome"]
 _FIGURES = ["estimate", "ci_low", "ci_high", "p"]
 
@@ -50,20 +55,32 @@ def redefinitions(study: Study) -> Redefinitions:
     if is_own_kind(study.design.kind_name):
         study.use_own_files()
     changed, declared = set[str](), _declared(study, state.version, older.values())
-    for run, manifest in older.items():
-        saved, fresh = run.outcomes(), built_in_outcomes(run.frames(manifest), study.config.cells[run.cell].config)
-        changed |= _differing(saved, fresh) | (declared & saved.keys())
+    compared = _to_compare(whole)
+    for run in (run for run in older if (run.cell, run.seed) in compared):
+        changed |= declared & (saved := run.outcomes()).keys()
+        with suppress(NotReplayableError):
+            changed |= _differing(saved, built_in_outcomes(study.frames(run), study.config.cells[run.cell].config))
 
     if state.release and not state.stamp:  # A launch was cut off while it was replacing the tables.
         return Redefinitions(sorted(changed))
     if not folder.has_whole_tables():
         return Redefinitions(sorted(changed), is_uncertain=bool(state.stamp or folder.damaged_files()))
-    changed |= _differing_pairs(study, {(run.cell, run.seed) for run in whole})
+    changed |= _differing_pairs(study, compared)
     retested = _retested_rows(study)
     hypotheses = sorted(set(retested["hypothesis"].dropna()))
     return Redefinitions(
         sorted(changed), not retested.empty, hypotheses, is_uncertain=len(study.outcomes) > 0 and not whole
     )
+
+
+def _to_compare(whole: dict[RunFolder, Manifest]) -> set[tuple[str, int]]:
+    """Frames that were not saved cost a replay, so only the first seeds of such runs are compared."""
+    chosen, rebuilt = set(), Counter[str]()
+    for run, manifest in whole.items():
+        rebuilt[run.cell] += bool(manifest.frame_digests)
+        if not manifest.frame_digests or rebuilt[run.cell] <= _REBUILT_SEEDS:
+            chosen.add((run.cell, run.seed))
+    return chosen
 
 
 def _declared(study: Study, measured_by: str | None, manifests: Iterable[Manifest]) -> set[str]:
@@ -91,9 +108,10 @@ def _differing_pairs(study: Study, whole: set[tuple[str, int]]) -> set[str]:
     for row in study.outcomes.to_dict("records"):
         name, seed = row["cell"], row["seed"]
         if (name, seed) in whole and ((cell := study.config.cells[name]).versus, seed) in whole:
-            frames = (study.folder.run(str(one), seed).frame for one in (name, cell.versus))
+            frames = (partial(study.frame, study.folder.run(str(one), seed)) for one in (name, cell.versus))
             stored = {str(key): None if pd.isna(value) else value for key, value in row.items()}
-            changed |= _differing(stored, study.kind.measure_pair(cell.config, *frames))
+            with suppress(NotReplayableError):
+                changed |= _differing(stored, study.kind.measure_pair(cell.config, *frames))
     return changed
 
 

@@ -14,7 +14,7 @@ from marketsim.experiments.planning.workload import Workload
 
 LOG_EVERY_S = 30
 # About how many calls take as long as a run's own simulation, so that runs and calls can share one bar.
-_FREE_CALLS_PER_RUN = 20.0
+_STORED_CALLS_PER_RUN = 20.0
 _REAL_CALLS_PER_RUN = 0.1
 
 
@@ -24,7 +24,7 @@ class LaunchView:
         self._bar = Progress(BarColumn(20), TextColumn("{task.description}"), console=console, transient=True)
         self._task: TaskID | None = None
         self._runs = self._calls = 0
-        self._calls_per_run = _FREE_CALLS_PER_RUN
+        self._calls_per_run = _STORED_CALLS_PER_RUN
         self._started = self._logged = 0.0
 
     def __enter__(self) -> Self:
@@ -45,7 +45,7 @@ class LaunchView:
                 check = arithmetic_check(study.config, len(study.frozen_plan()[0].seeds))
                 if check and not check.can_reject:
                     console.print(f"{verdict(check)} It runs all the same.")
-        self._calls_per_run = _REAL_CALLS_PER_RUN if costs.calls_to_buy else _FREE_CALLS_PER_RUN
+        self._calls_per_run = _REAL_CALLS_PER_RUN if costs.calls_to_buy else _STORED_CALLS_PER_RUN
         self._runs, self._calls = len(work.jobs), sum(job.calls.total for job in work.jobs)
 
     def agrees(self, at_stake: str, question: str) -> bool:

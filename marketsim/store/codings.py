@@ -159,7 +159,10 @@ def model_runs(study: "Study") -> list[RunFolder]:
 def runs_digest(study: "Study") -> str:
     """It covers all of the study that a coding is made from: the models' decisions, and how cells are compared."""
     manifests = {run.name: run.readable_manifest() for run in model_runs(study)}
-    decisions = {name: manifest and manifest.files.get(frame_file("decisions")) for name, manifest in manifests.items()}
+    decisions = {
+        name: manifest and (manifest.files.get(frame_file("decisions")) or manifest.frame_digests.get("decisions"))
+        for name, manifest in manifests.items()
+    }
     cells = [(name, study.design.cells[name].versus, study.design.cells[name].levels) for name in model_cells(study)]
     return digest([decisions, cells, study.plan.alpha])
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from marketsim.config.providers import LibraryProvider, MockProvider
+from marketsim.config.providers import LibraryProvider, MockProvider, RemoteProvider
 from marketsim.config.run_settings import RunSettings
 from marketsim.errors import InputError
 from marketsim.kind import Finished, kind_of
@@ -27,6 +27,11 @@ class FreeProviders:
         if provider not in self._libraries:
             self._libraries[provider] = request.open_library(load_library(provider, self._workspace))
         return self._libraries[provider](request)
+
+
+def is_free(settings: RunSettings) -> bool:
+    """Whether its runs need no answers but the mock's or a library's."""
+    return not any(isinstance(provider, RemoteProvider) for provider in settings.providers.values())
 
 
 def finish_free_run(settings: RunSettings, seed: int, workspace: Workspace) -> Finished:

@@ -10,6 +10,8 @@ from marketsim.release import release_digest
 from marketsim.store.files import json_bytes, read_record
 
 FORMAT_VERSION = 1
+FRAMELESS_VERSION = 2
+"""That of a run without frames, which a release that knows only the first would take for a broken one."""
 
 
 class Manifest(BaseModel):
@@ -46,10 +48,11 @@ class Manifest(BaseModel):
     returned_models: dict[str, list[str]] = Field(alias="snapshots")
     warnings: list[str] = []
     files: dict[str, str] = {}
+    frame_digests: dict[str, dict[str, str]] = {}
 
     @classmethod
     def read(cls, content: bytes, place: object) -> Self:
-        return read_record(cls, content, FORMAT_VERSION, place)
+        return read_record(cls, content, FRAMELESS_VERSION, place)
 
     def content(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_unset=True)

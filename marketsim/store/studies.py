@@ -23,6 +23,7 @@ from marketsim.store.files import PARTIAL, DamagedError, json_bytes, read_parque
 from marketsim.store.frozen_plan import FrozenPlan
 from marketsim.store.runs import RunFolder
 from marketsim.store.saved_design import SavedDesign
+from marketsim.store.unsaved_frames import rebuilt_frames
 from marketsim.store.workspace import Workspace
 from marketsim.user_folders import use_saved_files
 
@@ -30,6 +31,7 @@ SEAL = "sealed.json"
 TABLES = ("outcomes.parquet", "effects.parquet")
 _MADE_FROM_RUNS = ("state.json", *TABLES, "report.html")
 _STATE_VERSION = 1
+_SEEDS_LISTED = 30
 
 
 class StudyState(BaseModel):
@@ -100,6 +102,20 @@ class StudyFolder:
 
     def runs(self) -> list[RunFolder]:
         return _runs_among(self.path.glob("*/seed*"))
+
+    def frames(self, run: RunFolder) -> dict[str, pd.DataFrame]:
+        """All of a run's frames. Any that it did not save are rebuilt, with the user's code that this process has."""
+        manifest = run.manifest()
+        rebuilt = (
+            rebuilt_frames(manifest, run.typed_settings(manifest), self.workspace) if manifest.frame_digests else {}
+        )
+        return rebuilt | run.frames(manifest)
+
+    def frame(self, run: RunFolder, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        if not run.must_rebuild(name):
+            return run.frame(name, columns)
+        frame = self.frames(run)[name]
+        return frame if columns is None else frame[[key for key in columns if key in frame]]
 
     def outdated_runs(self) -> list[RunFolder]:
         return _runs_among(self._shelves.glob("*/*/seed*"))
@@ -205,7 +221,7 @@ class Study:
 
     def cache_keys(self) -> set[str]:
         """The keys of the stored answers that its runs used."""
-        asking = [run for run in self.folder.runs() if run.manifest().llm_usage]
+        asking = [run for run in self.folder.runs() if (one := run.manifest()).llm_usage and not one.frame_digests]
         return {key for run in asking for key in run.frame("decisions", ["cache_key"])["cache_key"].dropna()}
 
     def run(self, cell: str, seed: int) -> Run:
@@ -214,9 +230,21 @@ class Study:
         folder = self.folder.run(cell, int(seed))
         if not folder.path.exists():
             seeds = [run.seed for run in self.folder.runs() if run.cell == cell]
-            raise InputError(f"cell {cell} of {self.name} has no run with seed {seed}; its seeds are {seeds}")
+            known = seeds if len(seeds) <= _SEEDS_LISTED else f"{len(seeds):,}, from {seeds[0]} to {seeds[-1]}"
+            raise InputError(f"cell {cell} of {self.name} has no run with seed {seed}; its seeds are {known}")
         self.design.kind()  # This imports a kind of the user's own.
-        return folder.load()
+        return folder.load(self.frames)
+
+    def frames(self, run: RunFolder) -> dict[str, pd.DataFrame]:
+        """All of a run's frames. Any that it did not save are rebuilt, with the study's saved code."""
+        if run.manifest().frame_digests:
+            self.use_own_files()
+        return self.folder.frames(run)
+
+    def frame(self, run: RunFolder, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        if run.must_rebuild(name):
+            self.use_own_files()
+        return self.folder.frame(run, name, columns)
 
     def _table(self, name: str) -> pd.DataFrame:
         if not (self.path / name).exists():

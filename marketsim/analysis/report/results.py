@@ -16,6 +16,7 @@ from marketsim.analysis.report.tables import Table
 from marketsim.config.saved_settings import as_saved
 from marketsim.kind import Kind, Measure
 from marketsim.kind.interface import Settings
+from marketsim.kind.saved_run import NotReplayableError
 from marketsim.store.studies import Study
 
 TABLE_CELLS = 40
@@ -97,10 +98,10 @@ class Results(Generic[Settings]):
         return [cell for cell in cells if cell in chosen], [f"A sample of {most} of the {len(cells):,} cells."]
 
     def frame(self, cell: str, seed: int, name: str, columns: list[str]) -> pd.DataFrame | None:
-        """Returns None if the run has been removed since the study's tables were written."""
+        """Returns None if the run has been removed since the tables were written, or its frames cannot be rebuilt."""
         try:
-            return self.study.folder.run(cell, seed).frame(name, columns)
-        except FileNotFoundError:
+            return self.study.frame(self.study.folder.run(cell, seed), name, columns)
+        except (FileNotFoundError, NotReplayableError):
             return None
 
     def measure(self, outcome: str) -> Measure:

@@ -29,7 +29,7 @@ def read_rationales(study: Study, per_run: int | None) -> Rationales:
     for run in runs:
         if damage := run.damage():
             raise InputError(f"{study.name}/{run.name}: {damage}; launch the study again, which redoes that run")
-        given = _of_run(run, per_run)
+        given = _of_run(study, run, per_run)
         ids = ["r" + digest(text)[:16] for text in given["rationale"]]  # The letter keeps it text in a spreadsheet.
         texts.update(zip(ids, given["rationale"], strict=True))
         places.append(given[["slot", "tick"]].assign(cell=run.cell, seed=run.seed, id=pd.array(ids, "str")))
@@ -39,9 +39,9 @@ def read_rationales(study: Study, per_run: int | None) -> Rationales:
     return Rationales(table, dict(sorted(texts.items())), runs, made_from)
 
 
-def _of_run(run: RunFolder, most: int | None) -> pd.DataFrame:
+def _of_run(study: Study, run: RunFolder, most: int | None) -> pd.DataFrame:
     """The forecast market's period counts as the tick."""
-    decisions = run.frame("decisions")
+    decisions = study.frame(run, "decisions")
     decisions = decisions if "tick" in decisions else decisions.rename(columns={"period": "tick"})
     if lacking := [name for name in ("slot", "tick", "rationale") if name not in decisions]:
         raise InputError(f"the decisions of {run.name} have no column {lacking[0]}, so they cannot be labelled")

@@ -1,14 +1,18 @@
 """Checks that the cells which a study inherits from another still come out as they did."""
 
+import functools
 from collections.abc import Callable
 
 from marketsim.config.providers import provider_names
+from marketsim.config.run_settings import RunSettings
 from marketsim.errors import InputError
 from marketsim.experiments.planning import Job
 from marketsim.experiments.planning.differences import replay_difference
 from marketsim.experiments.planning.identity import code_fingerprint
+from marketsim.experiments.planning.processes import mapped
 from marketsim.experiments.planning.replay import replay
-from marketsim.store import Study, Workspace
+from marketsim.store import RunFolder, Study, Workspace
+from marketsim.store.unsaved_frames import digest_difference
 
 
 def require_reproduced(workspace: Workspace, name: str, jobs: list[Job], say: Callable[[str], None]) -> None:
@@ -29,13 +33,18 @@ def require_reproduced(workspace: Workspace, name: str, jobs: list[Job], say: Ca
         if job.cell in same and (run := parent.folder.run(job.cell, job.seed)).path.exists()
     ]
     say(f"Replaying {len(old)} runs of {name}, to check that the installed code still reproduces them.")
-    for run, config in old:
-        if damage := run.damage():
-            raise InputError(f"{name}/{run.name} is damaged: {damage}; launch {name} again, which redoes it")
-        manifest = run.manifest()
-        if difference := replay_difference(
-            run.frames(manifest), replay(config, run.seed, workspace), allow_new_columns=True
-        ):
-            is_recoded = manifest.code_fingerprint != code_fingerprint(config)
-            cause = f"; the code has changed since, so install {manifest.made_by}" if is_recoded else ""
-            raise InputError(f"{name}/{run.name} is not reproduced: {difference}{cause}")
+    if problem := next(filter(None, mapped(functools.partial(_problem, workspace, name), old)), None):
+        raise InputError(problem)
+
+
+def _problem(workspace: Workspace, name: str, old: tuple[RunFolder, RunSettings]) -> str | None:
+    run, config = old
+    if damage := run.damage():
+        return f"{name}/{run.name} is damaged: {damage}; launch {name} again, which redoes it"
+    manifest, again = run.manifest(), replay(config, run.seed, workspace)
+    difference = replay_difference(run.frames(manifest), again, allow_new_columns=True)
+    if not (difference := difference or digest_difference(manifest.frame_digests, again.run.finished.frames)):
+        return None
+    is_recoded = manifest.code_fingerprint != code_fingerprint(config)
+    cause = f"; the code has changed since, so install {manifest.made_by}" if is_recoded else ""
+    return f"{name}/{run.name} is not reproduced: {difference}{cause}"

@@ -5,7 +5,7 @@ import signal
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from marketsim.config.study import StudyConfig
 from marketsim.errors import InputError, UnfinishedError, described
@@ -16,10 +16,12 @@ from marketsim.experiments.launch.local_ray import local_ray
 from marketsim.experiments.launch.log import logging_to, new_log_file
 from marketsim.experiments.launch.outcomes_table import cell_labels
 from marketsim.experiments.launch.preflight import obtain_access
+from marketsim.experiments.launch.saving import Result, written
 from marketsim.experiments.launch.user_code import UserCode
 from marketsim.experiments.planning import Estimate, Job, StudyWork, Workload, estimate, notices, plan_work
 from marketsim.experiments.planning.processes import usable_cores
-from marketsim.experiments.planning.run_summary import RunSummary
+from marketsim.experiments.planning.run_index import write_index
+from marketsim.experiments.planning.run_summary import RunSummary, shared
 from marketsim.experiments.tracking import Tracker
 from marketsim.gateway import Access, Status
 from marketsim.gateway.ledger import read_possibly_billed, read_spending
@@ -28,11 +30,7 @@ from marketsim.gateway.purchasing import SPEND_LOCK
 from marketsim.kind import kind_of
 from marketsim.store import Study, Workspace
 from marketsim.store.data_copies import save_copies
-from marketsim.store.files import write_folder
 from marketsim.store.replays import write_replays
-
-if TYPE_CHECKING:
-    from marketsim.experiments.launch.worker import Result
 
 log = logging.getLogger(__name__)
 
@@ -152,7 +150,10 @@ class _Launch:
         except KeyboardInterrupt:
             self._say("Interrupted. What has finished is being saved.")
         for study in self._work.studies:
+            self._take_unreported(study)
             study_files.write_results(study)
+            if study.current != study.saved.indexed:
+                write_index(study.folder, study.current)
             summary.studies.append(Study(workspace, study.config.study))
             self._tracker.conclude(summary.studies[-1], study.current)
         self._tracker.close()
@@ -194,17 +195,18 @@ class _Launch:
 
     def _simulate(self, workers: int) -> None:
         from marketsim.experiments.launch.dispatch import Dispatcher
+        from marketsim.experiments.launch.worker import Setting
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # A scheduler's kill drains like Ctrl-C.
         code = UserCode.of(self._configs, self._work.workspace, shared_disk=not self._configs[0].ray.address)
-        dispatcher = Dispatcher(self._work, self._access, workers, code, self._log_file)
+        dispatcher = Dispatcher(self._work, self._access, workers, Setting(self._work.workspace, code, self._log_file))
         jobs, ended = self._work.jobs, 0
         warned = False
         try:
-            for result in dispatcher.results():
-                if result:
-                    ended += 1
-                    self._save(jobs[result.job], result)
+            for results in dispatcher.results():
+                ended += len(results)
+                if saved := [jobs[one.job].name for one in results if self._save(jobs[one.job], one)]:
+                    log.info("Saved: %s.", ", ".join(saved))
                 if dispatcher.status.trouble and not warned:
                     warned = True
                     self._say(f"A call failed and will be tried again: {dispatcher.status.trouble}")
@@ -216,23 +218,29 @@ class _Launch:
     def _spent(self, status: Status) -> float:
         return (status.spending.charged - self._charged_before) / PICO if status.spending else 0.0
 
-    def _save(self, job: Job, result: "Result") -> None:
-        study, cause = self._studies[job.study], result.cause
+    def _save(self, job: Job, result: Result) -> bool:
+        """Writes the run, unless its worker has. Returns whether it is saved."""
+        study = self._studies[job.study]
         run = study.folder.run(job.cell, job.seed)
-        if result.files:
-            try:
-                write_folder(run.path, result.files)
-            except OSError as error:
-                log.exception("%s could not be written.", job.name)
-                cause = f"it could not be written ({error.strerror})"
-        if cause:
+        result = written(result, run)
+        if not result.summary:
+            cause = self._summary.unfinished[job.name] = str(result.cause)
             log.error("%s is unfinished: %s\n%s", job.name, cause, result.traceback or "")
-            self._summary.unfinished[job.name] = cause
             if kind_of(job.config).deterministic:
                 study.unsolved[job.cell] = cause
-            return
-        study.current[job.cell, job.seed] = RunSummary.of(run.manifest())
+            return False
+        saved = study.current[job.cell, job.seed] = result.summary._replace(traits=shared(result.summary.traits))
         del self._summary.unfinished[job.name]
         self._summary.finished += 1
-        log.info("%s is saved.", job.name)
-        self._tracker.log(job.study, run, study.current[job.cell, job.seed], result.steps)
+        self._tracker.log(job.study, run, saved, result.steps)
+        return True
+
+    def _take_unreported(self, study: StudyWork) -> None:
+        """An interruption or a crash can end a worker after it has written a run, and before it has reported it."""
+        unfinished = [job for job in study.jobs if job.name in self._summary.unfinished]
+        for job in unfinished:
+            found = RunSummary.read(study.folder.run(job.cell, job.seed))
+            if found and found.traits.identity == job.identity:
+                self._save(job, Result(job.number, found))
+        if unfinished:
+            study.folder.remove_partial_runs()

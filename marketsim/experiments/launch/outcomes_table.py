@@ -1,17 +1,18 @@
 """`outcomes.parquet`: a row for each current run, with its cell's labels and its outcomes."""
 
+import functools
 import json
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from marketsim.config.study import StudyConfig
 from marketsim.config.trees import ABSENT, lookup, within
+from marketsim.experiments.planning.run_summary import CurrentRuns
 from marketsim.kind import kind_of
 from marketsim.kind.outcomes import study_outcome_names
-from marketsim.store import StudyFolder
 
 # A cell may set these, and they get no column: the usual labels cover them, or they are too long for one.
 _WITHOUT_COLUMN = (
@@ -20,20 +21,25 @@ _WITHOUT_COLUMN = (
 )  # fmt: skip
 
 
-def outcomes_table(config: StudyConfig, folder: StudyFolder, current: Collection[tuple[str, int]]) -> pd.DataFrame:
-    kind, names = kind_of(config.run), study_outcome_names(config)
+def outcomes_table(config: StudyConfig, current: CurrentRuns) -> pd.DataFrame:
+    """`pair_the_rest` comes first."""
+    names = study_outcome_names(config)
+    column_of = {name: place for place, name in enumerate(names)}
     order = {name: index for index, name in enumerate(config.cells)}
     runs = sorted(current, key=lambda run: (order[run[0]], run[1]))
-    values = np.empty((len(runs), len(names)))
-    for row, (name, seed) in zip(values, runs, strict=True):
-        cell, run = config.cells[name], folder.run(name, seed)
-        outcomes = run.outcomes()
-        if cell.versus and (cell.versus, seed) in current:
-            outcomes |= kind.measure_pair(cell.config, run.frame, folder.run(cell.versus, seed).frame)
-        row[:] = [outcomes.get(outcome) for outcome in names]
+
+    @functools.cache
+    def columns(saved: tuple[str, ...]) -> NDArray[np.intp]:
+        return np.array([column_of.get(name, -1) for name in saved], np.intp)
+
+    values = np.full((len(runs), len(names) + 1), np.nan)  # The last column takes what is no longer an outcome.
+    for row, run in zip(values, map(current.__getitem__, runs), strict=True):
+        row[columns(run.traits.outcome_names)] = np.frombuffer(run.outcome_values)
+        for name, value in run.pairing.outcomes if run.pairing else ():
+            row[column_of.get(name, -1)] = value
     keys = pd.DataFrame(runs, columns=["cell", "seed"]).astype({"cell": "str", "seed": "int64"})
     labelled = keys.join(pd.DataFrame.from_dict(cell_labels(config), orient="index"), on="cell")
-    return pd.concat([labelled, pd.DataFrame(values, columns=names)], axis=1)
+    return pd.concat([labelled, pd.DataFrame(values[:, :-1], columns=names)], axis=1)
 
 
 def cell_labels(config: StudyConfig) -> dict[str, dict[str, Any]]:

@@ -1,17 +1,22 @@
 """Writes a study's own files, which cover all of its current runs on disk."""
 
+import functools
 from importlib import metadata
 from pathlib import Path
 
+from marketsim.config.run_settings import RunSettings
 from marketsim.experiments.launch.outcomes_table import cell_labels, outcomes_table
+from marketsim.experiments.launch.pairing import pair_the_rest
 from marketsim.experiments.launch.study_flags import study_flags
 from marketsim.experiments.planning import StudyWork
 from marketsim.experiments.planning.identity import outcomes_version
+from marketsim.experiments.planning.processes import mapped
 from marketsim.experiments.planning.run_summary import RunSummary
 from marketsim.hashing import digest
+from marketsim.kind import Outcomes
 from marketsim.kind.outcomes import outcomes_of
 from marketsim.release import release_digest
-from marketsim.store import SavedDesign, Study
+from marketsim.store import RunFolder, SavedDesign, Study, StudyFolder
 from marketsim.store.files import json_bytes, parquet_bytes, write_whole
 from marketsim.store.studies import TABLES, StudyState
 
@@ -31,17 +36,22 @@ def write_design(work: StudyWork) -> None:
 
 
 def refresh_outcomes(work: StudyWork) -> int:
-    """Recomputes, from the saved frames, the outcomes that other code defined. Returns how many runs changed."""
+    """Recomputes, from the runs' frames, the outcomes that other code defined. Returns how many runs changed."""
     stale, changed = set(work.stale_outcomes()), 0
     older = [key for key, run in work.current.items() if run.recomputed or key in work.saved.older]
-    for cell, seed in sorted(stale if work.folder.readable_state().is_of_this_release else stale.union(older)):
-        run, settings = work.folder.run(cell, seed), work.config.cells[cell].config
-        outcomes = outcomes_of(run.frames(run.manifest()), settings)
-        if (cell, seed) in stale or outcomes != run.outcomes():
+    keys = sorted(stale if work.folder.readable_state().is_of_this_release else stale.union(older))
+    runs = [(work.folder.run(cell, seed), work.config.cells[cell].config) for cell, seed in keys]
+    for (run, settings), outcomes in zip(runs, mapped(functools.partial(_outcomes, work.folder), runs), strict=True):
+        if (run.cell, run.seed) in stale or outcomes != run.outcomes():
             run.replace_outcomes(outcomes, outcomes_version(settings))
-            work.current[cell, seed] = RunSummary.of(run.manifest())
+            summary = RunSummary.of(run.manifest(), outcomes, run.signature(), work.identities[run.cell])
+            work.current[run.cell, run.seed] = summary._replace(pairing=work.current[run.cell, run.seed].pairing)
             changed += 1
     return changed
+
+
+def _outcomes(folder: StudyFolder, run: tuple[RunFolder, RunSettings]) -> Outcomes:
+    return outcomes_of(folder.frames(run[0]), run[1])
 
 
 def write_results(work: StudyWork) -> None:
@@ -65,7 +75,8 @@ def write_results(work: StudyWork) -> None:
     from marketsim.analysis.inference.effects import effects_table
     from marketsim.analysis.report import refresh_paper_files, write_report
 
-    outcomes, study = outcomes_table(config, folder, work.current), Study(folder.workspace, folder.name)
+    pair_the_rest(config, folder, work.current)
+    outcomes, study = outcomes_table(config, work.current), Study(folder.workspace, folder.name)
     flags = study_flags(work, outcomes)
     folder.write_state(state.model_copy(update={"flags": flags, "stamp": None}))
     write_whole(folder.path / "outcomes.parquet", parquet_bytes(outcomes))

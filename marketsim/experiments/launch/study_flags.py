@@ -17,7 +17,7 @@ _CAUSES = 5
 
 
 def study_flags(work: StudyWork, outcomes: pd.DataFrame) -> list[str]:
-    warnings = Counter(warning for run in work.current.values() for warning in run.warnings)
+    warnings = Counter(warning for run in work.current.values() for warning in run.traits.warnings)
     return [
         *(f"{cell} has no result: {cause}." for cell, cause in sorted(work.unsolved.items())[:_CAUSES]),
         *_about_models(work, outcomes),
@@ -30,7 +30,7 @@ def study_flags(work: StudyWork, outcomes: pd.DataFrame) -> list[str]:
 def _about_models(work: StudyWork, outcomes: pd.DataFrame) -> Iterator[str]:
     returned_names = defaultdict(set)
     for run in work.current.values():
-        for model, name in run.returned_models:
+        for model, name in run.traits.returned_models:
             returned_names[model].add(name)
     for model, names in sorted(returned_names.items()):
         if len(names) > 1:
@@ -54,7 +54,7 @@ def _about_invalid_answers(work: StudyWork) -> list[str]:
     """One sentence for each model and its settings, from the runs of the cells in which too few answers are valid."""
     rates: dict[str, dict[int, float]] = defaultdict(dict)
     for (cell, seed), run in work.current.items():
-        if run.valid_rate is not None:
+        if run.valid_rate is not None and run.traits.has_frames:  # A run without frames called no model.
             rates[cell][seed] = run.valid_rate
     low = [cell for cell, by_seed in rates.items() if statistics.fmean(by_seed.values()) < LOW_VALID_RATE]
     verdicts: dict[RemoteProvider, list[Verdict]] = defaultdict(list)

@@ -5,88 +5,115 @@ import socket
 import time
 import traceback
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
 
 from marketsim.config.study import GatewaySettings
 from marketsim.errors import InputError, UnfinishedError
-from marketsim.experiments.launch.finishing import measured
+from marketsim.experiments.launch.gc_tuning import less_garbage_collection
 from marketsim.experiments.launch.log import start_logging
+from marketsim.experiments.launch.pairing import Controls
+from marketsim.experiments.launch.saving import Result, has_drivers_disk, result_of, written
 from marketsim.experiments.launch.user_code import UserCode
 from marketsim.experiments.planning import Job
-from marketsim.experiments.planning.identity import cell_identity, code_fingerprint
-from marketsim.experiments.tracking import Steps, run_steps
+from marketsim.experiments.planning.identity import cell_identity
 from marketsim.gateway import Gateway
 from marketsim.kind import RunInProgress, kind_of
-from marketsim.messages import Answer
+from marketsim.messages import Answer, Request
 from marketsim.secrecy import redacted, redacted_traceback
-from marketsim.store import Workspace
-from marketsim.store.runs import run_files
+from marketsim.store import StudyFolder, Workspace
+from marketsim.store.free_runs import FreeProviders
 
 MAX_LIVE_RUNS = 128
+REPORT_EVERY_S = 1.0  # A message costs the driver more than a run does, so free runs are reported together.
 
 
 @dataclass(frozen=True)
-class Result:
-    """Either the files of a job's folder, or the cause of its failure."""
+class Setting:
+    """What all tasks of a launch share."""
 
-    job: int
-    files: dict[str, bytes] | None = None
-    cause: str | None = None
-    traceback: str | None = None
-    steps: Steps | None = None  # For MLflow. They are taken here so that the driver need not read the frames again.
+    workspace: Workspace
+    code: UserCode
+    log_file: Path
 
 
 class GatewayActor(Gateway):
-    def __init__(self, workspace: Workspace, settings: GatewaySettings, code: UserCode, log_file: Path) -> None:
-        start_logging(log_file)
-        code.install()
-        super().__init__(workspace, settings)
+    def __init__(self, setting: Setting, settings: GatewaySettings) -> None:
+        start_logging(setting.log_file)
+        setting.code.install()
+        super().__init__(setting.workspace, settings)
 
 
-def run_batch(pickled_jobs: bytes, gateway: Any, code: UserCode) -> Iterator[Result]:
+def run_batch(pickled_jobs: bytes, gateway: Any, setting: Setting) -> Iterator[list[Result]]:
     """The jobs come pickled, because their settings may be of a class that only the user's code defines."""
-    code.install()
-    queue: deque[Job] = deque(pickle.loads(pickled_jobs))
-    waiting: dict[Any, tuple[Job, RunInProgress, float]] = {}
-    while queue or waiting:
-        answers: list[Answer] | None = None
-        try:
-            if queue and len(waiting) < MAX_LIVE_RUNS:
-                job, started = queue.popleft(), time.monotonic()
-                if cell_identity(job.config) != job.identity:  # A node may have joined after the others were checked.
-                    raise UnfinishedError(f"the code on {socket.gethostname()} is not the code that was launched")
-                run = kind_of(job.config).start(job.config, job.seed)
-            else:
-                (reply,), _ = ray.wait(list(waiting))
-                job, run, started = waiting.pop(reply)
-                answers = ray.get(reply)
-            if requests := run.advance(answers):
-                waiting[gateway.answer.remote(requests, job.number)] = job, run, started
-            else:
-                yield Result(job.number, _files(job, run, time.monotonic() - started), steps=_steps(job, run))
-        except Exception as error:
-            yield _failure(job, error)
+    setting.code.install()
+    writes, results, reported = has_drivers_disk(setting.log_file), [], time.monotonic()
+    with less_garbage_collection():
+        for job, result in _Batch(pickle.loads(pickled_jobs), gateway, setting.workspace).results():
+            folder = StudyFolder(setting.workspace, job.study).run(job.cell, job.seed)
+            results.append(written(result, folder) if writes else result)
+            if job.waits_for_a_server or time.monotonic() - reported >= REPORT_EVERY_S:
+                yield results
+                results, reported = [], time.monotonic()
+    yield results
 
 
-def _files(job: Job, run: RunInProgress, seconds: float) -> dict[str, bytes]:
-    place = {"study": job.study, "cell": job.cell, "identity": job.identity, "wall_s": round(seconds, 3)}
-    frames, outcomes, manifest = measured(
-        run, with_events=job.with_events, **place, code_fingerprint=code_fingerprint(job.config)
-    )
-    return run_files(frames, job.config, outcomes, manifest)
+class _Live(NamedTuple):
+    job: Job
+    run: RunInProgress
+    started: float
 
 
-def _steps(job: Job, run: RunInProgress) -> Steps | None:
-    frames = run.finished.frames
-    try:
-        return run_steps(kind_of(job.config), job.config.model_dump(mode="json"), lambda name, keys: frames[name][keys])
-    except Exception:  # A chart must not cost a run. The tracker tries again, and reports the error.
-        return None
+class _Batch:
+    """The mock and the libraries answer here. Every other request goes to the gateway, and its run waits."""
+
+    def __init__(self, jobs: list[Job], gateway: Any, workspace: Workspace) -> None:
+        self._gateway = gateway
+        self._free = FreeProviders(workspace)
+        self._controls = Controls(jobs, workspace)
+        self._queue = deque(self._controls.first(jobs))
+        self._checked: set[str] = set()
+        self._waiting: dict[Any, tuple[_Live, list[Answer | None]]] = {}  # With the free answers of its round.
+
+    def results(self) -> Iterator[tuple[Job, Result]]:
+        while self._queue or self._waiting:
+            try:
+                if self._queue and len(self._waiting) < MAX_LIVE_RUNS:
+                    live = self._start(job := self._queue.popleft())
+                    requests = live.run.advance()
+                else:
+                    (reply,), _ = ray.wait(list(self._waiting))
+                    live, free = self._waiting.pop(reply)
+                    job = live.job
+                    called = iter(ray.get(reply))
+                    requests = live.run.advance([answer or next(called) for answer in free])
+                if self._go_on(live, requests):
+                    pairing = self._controls.pairing(job, live.run.finished.frames)
+                    yield job, result_of(job, live.run, time.monotonic() - live.started, pairing)
+            except Exception as error:
+                yield job, _failure(job, error)
+
+    def _start(self, job: Job) -> _Live:
+        started = time.monotonic()
+        # A node may have joined after the others were checked.
+        if job.identity not in self._checked and cell_identity(job.config) != job.identity:
+            raise UnfinishedError(f"the code on {socket.gethostname()} is not the code that was launched")
+        self._checked.add(job.identity)
+        return _Live(job, kind_of(job.config).start(job.config, job.seed), started)
+
+    def _go_on(self, live: _Live, requests: Sequence[Request]) -> bool:
+        """Takes a run on until it must wait for the gateway. Returns whether it has ended instead."""
+        while requests:
+            free = [self._free.answer(request) for request in requests]
+            if to_call := [request for request, answer in zip(requests, free, strict=True) if answer is None]:
+                self._waiting[self._gateway.answer.remote(to_call, live.job.number)] = live, free
+                return False
+            requests = live.run.advance([answer for answer in free if answer])
+        return True
 
 
 def _failure(job: Job, error: Exception) -> Result:

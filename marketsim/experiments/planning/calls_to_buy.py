@@ -1,13 +1,25 @@
 """How many calls each job will have to buy."""
 
+import functools
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from marketsim.errors import InputError
 from marketsim.experiments.planning.jobs import Job
-from marketsim.experiments.planning.replay import Replay, replay
+from marketsim.experiments.planning.processes import mapped
+from marketsim.experiments.planning.replay import replay
 from marketsim.gateway import FirstAnswers, ResponseCache
 from marketsim.kind import ExpectedCalls
+from marketsim.messages import Answer, Request
 from marketsim.store import Workspace
+
+
+class _Progress(NamedTuple):
+    """How far the cache takes a run. Unlike the replay itself, it can be sent between processes."""
+
+    misses: int
+    first_missed: int  # This is a tick.
+    stored: list[tuple[Request, Answer]]
 
 
 def count_calls_to_buy(
@@ -19,12 +31,15 @@ def count_calls_to_buy(
     """
     counted: set[tuple[str, int, int]] = set()
     first_answers = FirstAnswers()
-    for job in sorted((job for job in jobs if job.waits_for_a_server), key=lambda job: job.seed):
-        calls, replayed, to_buy = expected[job.study, job.cell], _replayed(job, workspace), 0.0
-        if replayed and not replayed.unanswered:
+    calling = sorted((job for job in jobs if job.waits_for_a_server), key=lambda job: job.seed)
+    has_cache = ResponseCache.exists(workspace.cache)
+    replays = mapped(functools.partial(_replayed, workspace), calling) if has_cache else [None] * len(calling)
+    for job, replayed in zip(calling, replays, strict=True):
+        calls, to_buy = expected[job.study, job.cell], 0.0
+        if replayed and not replayed.misses:
             continue
         called_share = sum(share for _, share in calls.examples)
-        first_missed = replayed.unanswered[0].draw.tick if replayed else 0
+        first_missed = replayed.first_missed if replayed else 0
         for tick, count in calls.by_tick.items():
             if tick >= first_missed and (calls.history[tick], job.seed, tick) not in counted:
                 counted.add((calls.history[tick], job.seed, tick))
@@ -33,15 +48,19 @@ def count_calls_to_buy(
             to_buy += replayed.misses
         job.calls_to_buy = round(to_buy)
         if replayed and job.calls_to_buy:
-            replayed.record_stored(first_answers)
+            for request, answer in replayed.stored:
+                first_answers.record(request, answer)
     return first_answers
 
 
-def _replayed(job: Job, workspace: Workspace) -> Replay | None:
-    if not ResponseCache.exists(workspace.cache):
-        return None
+def _replayed(workspace: Workspace, job: Job) -> _Progress | None:
     try:
-        return replay(job.config, job.seed, workspace)
+        found = replay(job.config, job.seed, workspace)
+        return (
+            _Progress(found.misses, found.unanswered[0].draw.tick, found.stored)
+            if found.misses
+            else _Progress(0, 0, [])
+        )
     except (InputError, OSError):
         raise
     except Exception:  # The run itself will fail in the same way, and is named then.

@@ -21,7 +21,7 @@ class Demand(NamedTuple):
 class CallProfile:
     """The calls of any one run of a cell."""
 
-    total: int = 0
+    total: int = 0  # It leaves out those that the mock or a library answers.
     rounds: int = 0
     largest_round: int = 0
     demands: tuple[Demand, ...] = ()  # It is empty if the run waits for no server.
@@ -33,7 +33,8 @@ class CallProfile:
         calls, sizes = [(Call(request), share) for request, share in expected.examples], expected.by_tick.values()
         called_share = sum(share for _, share in calls)
         demands = tuple(Demand(call.provider, share / called_share, call.size) for call, share in calls)
-        return cls(sum(sizes), len(sizes), max(sizes, default=0), demands, expected.token_cap, expected.usd_cap)
+        total = round(sum(sizes) * called_share)
+        return cls(total, len(sizes), max(sizes, default=0), demands, expected.token_cap, expected.usd_cap)
 
     @property
     def cost_money(self) -> bool:
@@ -45,6 +46,13 @@ class PaidRun(NamedTuple):
 
     in_place: bool  # It is false once a launch has moved the run aside.
     made_by: str | None  # The version is not known if the manifest is damaged.
+
+
+class Control(NamedTuple):
+    """A cell that is another's control, and whose runs are free."""
+
+    config: RunSettings
+    identity: str
 
 
 @dataclass(slots=True)
@@ -59,6 +67,8 @@ class Job:
     calls: CallProfile
     calls_to_buy: int = 0
     paid_before: PaidRun | None = None
+    with_frames: bool = True
+    control: Control | None = None
 
     @property
     def name(self) -> str:

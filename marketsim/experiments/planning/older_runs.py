@@ -8,6 +8,7 @@ from marketsim.experiments.planning.differences import replay_difference
 from marketsim.experiments.planning.replay import replay
 from marketsim.store import RunFolder, Workspace
 from marketsim.store.files import DamagedError
+from marketsim.store.unsaved_frames import digest_difference
 
 
 class Replayed(Enum):
@@ -26,15 +27,20 @@ def replayed(workspace: Workspace, run: OlderRun) -> Replayed:
     if (now := run.settings) is None:
         return Replayed.UNDER_OLD_SETTINGS
     frames, saved = run.folder.intact_frames(), run.folder.intact_settings()
+    digests = manifest.frame_digests if (manifest := run.folder.readable_manifest()) else {}
 
     def gives_them(settings: RunSettings) -> bool:
-        return replay_difference(frames, replay(settings, run.folder.seed, workspace), allow_new_columns=True) is None
+        if not (frames or digests):
+            return False
+        again = replay(settings, run.folder.seed, workspace)
+        difference = replay_difference(frames, again, allow_new_columns=True)
+        return not (difference or digest_difference(digests, again.run.finished.frames))
 
     try:
-        if frames and (saved is None or now.may_replay(saved)) and gives_them(now):
+        if (saved is None or now.may_replay(saved)) and gives_them(now):
             return Replayed.IDENTICALLY
         before = type(now).model_validate(saved)
-        if frames and before.hash != now.hash and gives_them(before):
+        if before.hash != now.hash and gives_them(before):
             return Replayed.UNDER_OLD_SETTINGS
     except (DamagedError, OSError):
         raise

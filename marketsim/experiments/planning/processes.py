@@ -1,7 +1,9 @@
 """Spreads replays over this machine's cores, without Ray."""
 
+import math
 import multiprocessing
 import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
@@ -11,7 +13,8 @@ from marketsim.user_folders import current_folders, use_folders
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORTH_PROCESSES_FROM = 24
+_TRIAL_S, _CHUNK_S = 0.5, 0.2
+_WORTH_PROCESSES_FROM_S = 4.0  # Each of them takes a second or two to import its libraries.
 
 
 def usable_cores() -> int:
@@ -19,12 +22,22 @@ def usable_cores() -> int:
 
 
 def mapped(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Like `map`. The other processes import the user's code from the same folders as this one."""
-    if len(items) < _WORTH_PROCESSES_FROM:
-        yield from map(function, items)
-        return
-    with _pool(usable_cores()) as pool:
-        yield from pool.map(function, items, chunksize=4)
+    """Like `map`. It starts in this process, and hands the rest to others once that looks like a long wait.
+
+    They import the user's code from the same folders as this one.
+    """
+    spent_s = 0.0
+    for done, item in enumerate(items):
+        each_s, left = spent_s / max(done, 1), len(items) - done
+        if spent_s > _TRIAL_S and each_s * left > _WORTH_PROCESSES_FROM_S and (cores := min(usable_cores(), left)) > 1:
+            with _pool(cores) as pool:
+                chunk = math.ceil(min(_CHUNK_S / each_s, left / (4 * cores)))
+                yield from pool.map(function, items[done:], chunksize=chunk)
+            return
+        started = time.monotonic()
+        result = function(item)
+        spent_s += time.monotonic() - started
+        yield result
 
 
 def in_another_process(function: Callable[[Item], Result], item: Item) -> Result:

@@ -2,12 +2,15 @@
 
 A run is current if it has its cell's identity. One that another release made is current too if the user has changed
 nothing and it replays to the same frames. A run counts as damaged only if making it again will give it back.
+
+A free run that the index knows, and whose files have not been touched, is not opened. A paid one always is.
 """
 
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from marketsim.config.providers import is_paid
 from marketsim.config.run_settings import RunSettings
 from marketsim.config.study import StudyConfig, code_among
 from marketsim.experiments.planning.identity import own_code_digest
@@ -15,6 +18,7 @@ from marketsim.experiments.planning.jobs import PaidRun
 from marketsim.experiments.planning.older_runs import OlderRun, Replayed, replayed
 from marketsim.experiments.planning.paid_runs import paid_run, was_paid_for
 from marketsim.experiments.planning.processes import mapped
+from marketsim.experiments.planning.run_index import read_index
 from marketsim.experiments.planning.run_summary import RunSummary
 from marketsim.gateway.cache_check import require_whole_cache
 from marketsim.store import Manifest, RunFolder, SavedDesign, StudyFolder
@@ -29,6 +33,7 @@ class SavedRuns:
     current: dict[Key, RunSummary] = field(default_factory=dict)
     outdated: list[RunFolder] = field(default_factory=list)
     damaged: dict[Key, str] = field(default_factory=dict)  # The damage, in words.
+    indexed: dict[Key, RunSummary] = field(default_factory=dict)  # What the index held before the launch.
 
     older: dict[Key, Replayed] = field(default_factory=dict)  # How each run of another release came out.
     made_by: str = "the version that made it"  # That release, in words.
@@ -54,6 +59,7 @@ def sort_saved_runs(
 ) -> SavedRuns:
     """`design` is the one of the study's last launch."""
     sorter = _Sorter(config, design, identities, read_replays(folder))
+    sorter.found.indexed = read_index(folder)
     older = [found for run in folder.runs() if (found := sorter.sort(run))]
     if any(one.settings and one.settings.calls_model for one in older):
         require_whole_cache(folder.workspace)  # Otherwise its damage would be taken for a change of the requests.
@@ -75,9 +81,16 @@ class _Sorter:
         self._identities = identities
         self._replays = replays
         self._with_events = (config.chosen_cells, set(config.seed_list)) if config.output.events else ({}, set())
+        self._unpaid_cells = {
+            name for name, cell in config.cells.items() if not any(map(is_paid, cell.config.providers.values()))
+        }
 
     def sort(self, run: RunFolder) -> OlderRun | None:
         """Returns what to replay, if only that can tell."""
+        if known := self._as_indexed(run):
+            self.found.providers.update(known.traits.providers)
+            self._keep(run, known)
+            return None
         manifest, settings = run.readable_manifest(), self._settings(run.cell)
         self.found.providers.update(manifest.providers if manifest else ())
         self.found.any_paid |= was_paid_for(manifest, settings)
@@ -114,16 +127,30 @@ class _Sorter:
             if is_to_ask_again and (before := paid_run(run.readable_manifest(), settings, in_place=False)):
                 self.found.paid.setdefault((run.cell, run.seed), before)
 
+    def _as_indexed(self, run: RunFolder) -> RunSummary | None:
+        known = self.found.indexed.get((run.cell, run.seed))
+        if not known or known.traits.was_paid_for or run.cell not in self._unpaid_cells:
+            return None
+        is_wanted = known.traits.identity == self._identities[run.cell] and self._has_all_it_needs(run, known)
+        return known if is_wanted and known.signature == run.signature() else None
+
+    def _has_all_it_needs(self, run: RunFolder, summary: RunSummary) -> bool:
+        cells, seeds = self._with_events
+        return summary.traits.has_events or not (run.cell in cells and run.seed in seeds)
+
+    def _keep(self, run: RunFolder, summary: RunSummary) -> None:
+        self.found.current[run.cell, run.seed] = summary
+        if summary.traits.made_by:
+            self.found.made_by = summary.traits.made_by
+            self.found.older[run.cell, run.seed] = Replayed.IDENTICALLY
+            self.found.replayed[summary.run_id] = self._identities[run.cell]
+
     def _place(self, run: RunFolder, manifest: Manifest | None, *, is_unedited: bool) -> None:
-        key, (cells, seeds), damage = (run.cell, run.seed), self._with_events, run.damage(manifest)
-        wants_events = run.cell in cells and run.seed in seeds
-        if is_unedited and manifest and not damage and ("events.parquet" in manifest.files or not wants_events):
-            self.found.current[key] = RunSummary.of(manifest)
-            if not manifest.is_of_this_release:
-                self.found.older[key] = Replayed.IDENTICALLY
-                self.found.replayed[manifest.run_id] = self._identities[run.cell]
+        key, summary = (run.cell, run.seed), RunSummary.read(run, self._identities[run.cell]) if is_unedited else None
+        if summary and self._has_all_it_needs(run, summary):
+            self._keep(run, summary)
             return
-        if is_unedited and damage:
+        if is_unedited and (damage := run.damage(manifest)):
             self.found.damaged[key] = damage
         else:
             self.found.outdated.append(run)

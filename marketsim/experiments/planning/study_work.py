@@ -74,7 +74,7 @@ class StudyWork:
     def stale_outcomes(self) -> list[tuple[str, int]]:
         """The current runs for which the user's own outcomes have been edited since."""
         versions = {name: outcomes_version(cell.config) for name, cell in self.config.cells.items()}
-        return [(cell, seed) for (cell, seed), run in self.current.items() if run.outcomes_version != versions[cell]]
+        return [key for key, run in self.current.items() if run.traits.outcomes_version != versions[key[0]]]
 
     @cached_property
     def pending_change(self) -> str | None:

@@ -7,14 +7,16 @@ from marketsim.config.run_settings import is_own_kind
 from marketsim.config.study import StudyConfig
 from marketsim.experiments.planning.calls_to_buy import count_calls_to_buy
 from marketsim.experiments.planning.identity import cell_identity
-from marketsim.experiments.planning.jobs import CallProfile, Job
+from marketsim.experiments.planning.jobs import CallProfile, Control, Job
 from marketsim.experiments.planning.name_clashes import refuse_other_case, refuse_other_design, refuse_other_providers
 from marketsim.experiments.planning.processes import in_another_process
 from marketsim.experiments.planning.saved_runs import SavedRuns, sort_saved_runs
 from marketsim.experiments.planning.study_work import StudyWork
 from marketsim.gateway import FirstAnswers
 from marketsim.gateway.cache_check import require_whole_cache
+from marketsim.kind import kind_of
 from marketsim.store import SavedDesign, Study, StudyFolder, Workspace
+from marketsim.store.free_runs import is_free
 from marketsim.user_folders import use_folders
 
 
@@ -57,13 +59,18 @@ def _study_work(config: StudyConfig, workspace: Workspace, only: set[tuple[str, 
     refuse_other_design(config, design, saved)
     work = StudyWork(config, folder, design, identities, saved, _redefinitions(folder, design, saved))
     profiles = {cell: CallProfile.of(calls) for cell, calls in work.expected_calls.items()}
+    free = {cell: Control(one.config, identities[cell]) for cell, one in config.cells.items() if is_free(one.config)}
+    # Bought answers are not left to a replay, and numbers that may differ on another machine can have no digest.
+    frameless = () if config.output.frames or kind_of(config.run).tolerance else free
 
     def job(cell: str, seed: int) -> Job:
         settings, before = config.cells[cell].config, saved.paid.get((cell, seed)) or saved.paid.get((None, seed))
         with_events = config.output.events or (
             (cell, seed) in saved.damaged and (folder.run(cell, seed).path / "events.parquet").exists()
         )
-        return Job(0, config.study, cell, seed, settings, identities[cell], with_events, profiles[cell], 0, before)
+        place = 0, config.study, cell, seed, settings, identities[cell]
+        control = free.get(config.cells[cell].versus or "")
+        return Job(*place, with_events, profiles[cell], 0, before, cell not in frameless, control)
 
     cells = config.chosen_cells
     to_do = [(cell, seed) for seed in config.seed_list for cell in cells if (cell, seed) not in saved.current]

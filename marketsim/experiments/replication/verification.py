@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 from marketsim.config.run_settings import RunSettings
 from marketsim.experiments.launch.outcomes_table import outcomes_table
+from marketsim.experiments.launch.pairing import pair_the_rest
 from marketsim.experiments.planning.differences import replay_difference, table_difference, without_new_columns
 from marketsim.experiments.planning.processes import mapped
 from marketsim.experiments.planning.replay import replay
+from marketsim.experiments.planning.run_summary import RunSummary
 from marketsim.gateway.cache_check import require_whole_cache
 from marketsim.kind import kind_of
 from marketsim.kind.outcomes import outcomes_of
 from marketsim.messages import BOOKKEEPING_OUTCOMES
 from marketsim.store import Manifest, RunFolder, Study, Workspace
+from marketsim.store.unsaved_frames import digest_difference
 
 
 class Check(NamedTuple):
@@ -63,9 +66,8 @@ def _difference(run: RunFolder, manifest: Manifest, settings: RunSettings, works
     if not (is_of_cell and settings.may_replay(run.settings()) and manifest.seed == run.seed):
         return "its settings or its seed are not those of its folder"
     replayed = replay(settings, run.seed, workspace)
-    if difference := replay_difference(
-        run.frames(manifest), replayed, allow_new_columns=not manifest.is_of_this_release
-    ):
+    difference = replay_difference(run.frames(manifest), replayed, allow_new_columns=not manifest.is_of_this_release)
+    if difference := difference or digest_difference(manifest.frame_digests, replayed.run.finished.frames):
         return difference
     saved, fresh, slack = run.outcomes(), replayed.run.finished, kind_of(settings).tolerance
     for name, value in outcomes_of(fresh.frames, settings).items():
@@ -87,12 +89,13 @@ def _checked_tables(study: Study, runs: list[RunFolder]) -> Iterator[Check]:
     if damaged := study.folder.damaged_files():
         yield from (Check(name, "it is damaged") for name in damaged)
         return
-    current = {(run.cell, run.seed) for run in runs}
+    current = {(run.cell, run.seed): summary for run in runs if (summary := RunSummary.read(run))}
     if absent := [key for key in study.outcomes[["cell", "seed"]].itertuples(index=False) if tuple(key) not in current]:
         yield Check(study.folder.run(*absent[0]).name, "it is in outcomes.parquet, and its folder is missing")
         return
     made_by = None if study.folder.state().is_of_this_release else runs[0].manifest().made_by
-    outcomes = outcomes_table(study.config, study.folder, current)
+    pair_the_rest(study.config, study.folder, current)
+    outcomes = outcomes_table(study.config, current)
     outcomes = without_new_columns(outcomes, study.outcomes) if made_by else outcomes
     yield Check("outcomes.parquet", table_difference(study.outcomes, outcomes), made_by)
     effects = effects_table(outcomes, study.config, study.plan)

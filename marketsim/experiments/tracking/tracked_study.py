@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from marketsim.config.saved_settings import as_saved
-from marketsim.experiments.planning.run_summary import CurrentRuns
+from marketsim.experiments.planning.run_summary import CurrentRuns, RunSummary
 from marketsim.experiments.tracking.description import report_link, updated_description
 from marketsim.experiments.tracking.index import NOTE, RECORD, Entry, Index, Indexed, Record, Steps, now_ms
 from marketsim.experiments.tracking.run_entry import run_entry, stepped_key
@@ -22,6 +22,9 @@ from marketsim.store.studies import Study, StudyFolder
 
 Labels = Mapping[str, Mapping[str, Any]]
 """By cell."""
+
+MOST_ENTRIES = 1000
+"""Once a study has so many, a run without frames gets no entry of its own. The summary still covers all runs."""
 
 
 class TrackedStudy:
@@ -58,11 +61,14 @@ class TrackedStudy:
             self._hide([*stale, *self._summary])
             self._summary = []
 
-    def log(self, run: RunFolder, stamp: str, steps: Steps | None) -> bool:
+    def log(self, run: RunFolder, saved: RunSummary, steps: Steps | None) -> bool:
         """Returns whether it had to be added. Without `steps`, they are read from the run's files."""
-        if (known := self._runs.get(stamp)) and self._relabel(known, stamp, run.cell):
+        if known := self._runs.get(saved.stamp):
+            if self._relabel(known, saved.stamp, run.cell):
+                return False
+        elif not saved.traits.has_frames and len(self._runs) >= MOST_ENTRIES:
             return False
-        self._add_run(run, stamp, steps, {})
+        self._add_run(run, saved, steps, {})
         return True
 
     def conclude(self, study: Study, current: CurrentRuns) -> None:
@@ -92,14 +98,17 @@ class TrackedStudy:
         self._runs[stamp] = known._replace(record=record)
         return True
 
-    def _add_run(self, run: RunFolder, stamp: str, steps: Steps | None, paired: Mapping[str, float]) -> None:
-        if known := self._runs.get(stamp):
+    def _add_run(self, run: RunFolder, saved: RunSummary, steps: Steps | None, paired: Mapping[str, float]) -> None:
+        if known := self._runs.get(stamp := saved.stamp):
             self._hide([known])
         treatment = self._cells[run.cell]
         entry = run_entry(run, stamp, treatment, self._saved_steps(run) if steps is None else steps, paired)
         self._runs[stamp] = self._add(entry, treatment.digest, stamp)
 
     def _saved_steps(self, run: RunFolder) -> Steps:
+        """A run without frames has none."""
+        if run.manifest().frame_digests:
+            return {}
         if run.cell not in self._settings:
             self._settings[run.cell] = run.settings()
         return run_steps(self._kind, self._settings[run.cell], run.frame)
@@ -110,12 +119,12 @@ class TrackedStudy:
             return
         logged = {name: self._index.metric(name) for name in names}
         for cell, seed, *values in study.outcomes[["cell", "seed", *names]].itertuples(index=False):
-            if not (saved := current.get((cell, seed))):
+            if not (saved := current.get((cell, seed))) or saved.stamp not in self._runs:
                 continue
             run_id, paired = self._runs[saved.stamp].run_id, as_metrics(dict(zip(names, values, strict=True)))
             present = {name: logged[name][run_id] for name in names if run_id in logged[name]}
             if present and present != paired:
-                self._add_run(self._folder.run(cell, seed), saved.stamp, None, paired)
+                self._add_run(self._folder.run(cell, seed), saved, None, paired)
             elif present != paired:
                 self._index.extend(run_id, {}, paired, {})
 

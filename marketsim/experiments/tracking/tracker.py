@@ -47,7 +47,7 @@ class Tracker:
     def log(self, study: str, run: RunFolder, saved: RunSummary, steps: Steps | None = None) -> None:
         """Does nothing if the run is already there. Giving `steps` spares reading the run's frames."""
         if not self.failure:
-            self._work.put(partial(self._log, study, run, saved.stamp, steps))
+            self._work.put(partial(self._log, study, run, saved, steps))
 
     def conclude(self, study: Study, current: CurrentRuns) -> None:
         """Adds what the study's own files hold."""
@@ -94,14 +94,15 @@ class Tracker:
         folder = StudyFolder(self._workspace, study)
         self._studies[study] = TrackedStudy(index, folder, kind, labels, stamps, shared=bool(self._uri))
 
-    def _log(self, study: str, run: RunFolder, stamp: str, steps: Steps | None) -> None:
-        self.logged += self._studies[study].log(run, stamp, steps)
+    def _log(self, study: str, run: RunFolder, saved: RunSummary, steps: Steps | None) -> None:
+        self.logged += self._studies[study].log(run, saved, steps)
 
 
 def track(study: Study, tracker: Tracker) -> int:
     """Queues a saved study whole, and returns the number of its runs."""
-    runs = {(run.cell, run.seed): run for run in study.folder.runs() if run.cell in study.design.cells}
-    current = {key: RunSummary.of(manifest) for key, run in runs.items() if (manifest := run.whole_manifest())}
+    by_seed = sorted(study.folder.runs(), key=lambda run: run.seed)
+    runs = {(run.cell, run.seed): run for run in by_seed if run.cell in study.design.cells}
+    current = {key: summary for key, run in runs.items() if (summary := RunSummary.read(run))}
     tracker.start(study.name, study.kind, {name: cell.labels for name, cell in study.design.cells.items()}, current)
     for key, saved in current.items():
         tracker.log(study.name, runs[key], saved)

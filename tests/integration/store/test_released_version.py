@@ -70,7 +70,7 @@ def test_a_paid_study_of_the_released_version_opens_whole_and_keeps_its_figures(
         saved = api.load_study("mine")
         pd.testing.assert_frame_equal(saved.effects, effects)
         assert (effects["status"][0], saved.plan.deviations) == ("confirmatory", [])
-        assert [len(run.load().ticks) for run in saved.folder.runs()] == [120] * 12
+        assert [len(saved.run(run.cell, run.seed).ticks) for run in saved.folder.runs()] == [120] * 12
         command("report", "mine", "--paper")
         report = (folder / "report.html").read_text("utf-8")
         assert all(f"{words} [old]" in report for words in ("tracking error", "volatility", "crashes"))

@@ -43,7 +43,7 @@ def assert_clean(folder, server, monkeypatch):
             monkeypatch.setenv(name, key)
         assert len(mine.outcomes) == 4
         for run in mine.folder.runs():
-            assert_same_frames(run.load(), api.simulate(mine.config, run.seed, run.cell))
+            assert_same_frames(mine.run(run.cell, run.seed), api.simulate(mine.config, run.seed, run.cell))
 
     return compare
 

@@ -70,7 +70,7 @@ def test_a_launch_ends_with_means_hypotheses_and_where_to_look(demo_workspace):
 
 def test_a_launch_leaves_a_log(demo_workspace):
     (log,) = (demo_workspace / "results/logs").iterdir()
-    assert log.read_text().count(" is saved.") == 40
+    assert len(set(re.findall(r"/\w+/seed\d+", "".join(re.findall("Saved: .*", log.read_text()))))) == 40
 
 
 def test_a_launched_run_is_the_run_that_simulate_gives(demo_workspace):

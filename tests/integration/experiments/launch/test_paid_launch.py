@@ -153,7 +153,7 @@ def test_a_missing_key_stops_the_launch_before_it_starts(paid, copy, command):
 
 def test_a_studys_export_holds_the_answers_that_it_used(paid, copy, command):
     shutil.rmtree(copy / "results/runs/mine/claude")
-    used = {key for run in study(copy, "mine").folder.runs() for key in run.load().decisions["cache_key"]}
+    used = {key for run in study(copy, "mine").folder.runs() for key in run.frame("decisions")["cache_key"]}
     assert len(used) < len(paid.server.billed)
     command("cache", "export", "mine.jsonl", "--study", "mine")
     assert {json.loads(line)["key"] for line in Path("mine.jsonl").read_text().splitlines()[1:]} == used

@@ -52,7 +52,7 @@ def test_all_480_classical_runs_verify_until_one_price_is_changed(tmp_path):
     saved = study(tmp_path, name)
     assert len(saved.folder.runs()) == 480
     for run in saved.folder.runs():
-        assert_conserved(run.load())
+        assert_conserved(saved.run(run.cell, run.seed))
     assert "all 480 runs match" in marketsim(tmp_path, "verify", name)
     change_a_price(saved.folder.run("auction", 117).path, cover_up=True)
     assert "auction/seed0117: trades.parquet, row 17, column price" in marketsim(tmp_path, "verify", name, status=1)
