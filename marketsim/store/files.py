@@ -22,6 +22,8 @@ _HOW_TO_RESTORE = 'restore it, or see "Damage" in docs/recovery.md'
 
 Record = TypeVar("Record", bound=BaseModel)
 
+_empty_frames: dict[tuple[object, ...], bytes] = {}
+
 
 class DamagedError(InputError):
     """A file that marketsim wrote no longer holds what it should."""
@@ -37,12 +39,14 @@ def write_whole(path: Path, content: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+def write_folder(folder: Path, files: Mapping[str, bytes], *, durably: bool = True) -> None:
+    """Unless it is written durably, a power cut soon after may leave its files cut off."""
+    write = _write_durably if durably else Path.write_bytes
     partial = _partial_beside(folder)
     partial.mkdir()
     try:
         for name, content in files.items():
-            _write_durably(partial / name, content)
+            write(partial / name, content)
         partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
@@ -57,6 +61,15 @@ def json_bytes(data: object) -> bytes:
 
 
 def parquet_bytes(frame: pd.DataFrame) -> bytes:
+    if len(frame):
+        return _encoded(frame)
+    # A run without LLM traders has two empty frames, whose many columns take as long to encode as its trades.
+    if (columns := (*frame.columns, *frame.dtypes)) not in _empty_frames:
+        _empty_frames[columns] = _encoded(frame)
+    return _empty_frames[columns]
+
+
+def _encoded(frame: pd.DataFrame) -> bytes:
     buffer = io.BytesIO()
     pq.write_table(pa.Table.from_pandas(frame, preserve_index=False, nthreads=1), buffer)
     return buffer.getvalue()

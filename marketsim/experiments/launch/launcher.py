@@ -222,7 +222,7 @@ class _Launch:
         """Writes the run, unless its worker has. Returns whether it is saved."""
         study = self._studies[job.study]
         run = study.folder.run(job.cell, job.seed)
-        result = written(result, run)
+        result = written(result, job, run)
         if not result.summary:
             cause = self._summary.unfinished[job.name] = str(result.cause)
             log.error("%s is unfinished: %s\n%s", job.name, cause, result.traceback or "")

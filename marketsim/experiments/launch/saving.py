@@ -37,12 +37,15 @@ def result_of(job: Job, run: RunInProgress, seconds: float, pairing: Pairing | N
     return Result(job.number, summary, files, _steps(job, run) if job.with_frames else None)
 
 
-def written(result: Result, folder: RunFolder) -> Result:
-    """A worker may die between writing a run and reporting it. The second try then keeps the run that is there."""
+def written(result: Result, job: Job, folder: RunFolder) -> Result:
+    """A worker may die between writing a run and reporting it. The second try then keeps the run that is there.
+
+    Waiting for the disk takes longer than a free run does, and its digests show if a power cut has damaged it.
+    """
     if not (result.files and result.summary):
         return result
     try:
-        write_folder(folder.path, result.files)
+        write_folder(folder.path, result.files, durably=job.waits_for_a_server)
         return replace(result, files=None, summary=result.summary._replace(signature=folder.signature()))
     except OSError as error:
         if (there := RunSummary.read(folder)) and there.traits == result.summary.traits:

@@ -55,7 +55,7 @@ def run_batch(pickled_jobs: bytes, gateway: Any, setting: Setting) -> Iterator[l
     with less_garbage_collection():
         for job, result in _Batch(pickle.loads(pickled_jobs), gateway, setting.workspace).results():
             folder = StudyFolder(setting.workspace, job.study).run(job.cell, job.seed)
-            results.append(written(result, folder) if writes else result)
+            results.append(written(result, job, folder) if writes else result)
             if job.waits_for_a_server or time.monotonic() - reported >= REPORT_EVERY_S:
                 yield results
                 results, reported = [], time.monotonic()
