@@ -38,6 +38,18 @@ SOURCES = (
     "simulation/opening.py",
     "simulation/slots.py",
     "simulation/standings.py",
+    "simulation/reports.py",
+    "simulation/rounds.py",
+    "llm/blotter.py",
+    "llm/decision.py",
+    "llm/features.py",
+    "llm/mock.py",
+    "llm/order_feasibility.py",
+    "llm/original_rule.py",
+    "llm/rules.py",
+    "llm/tape.py",
+    "llm/trader.py",
+    "llm/turn.py",
 )
 
 # Compiled classes lose their annotations, and a subclass cannot safely override their parameters. So users get these

@@ -11,7 +11,8 @@ from marketsim.forecasting.request import Forecast, ForecastRequest
 from marketsim.forecasting.rule_fitting import best_rule
 from marketsim.forecasting.rules import Past
 from marketsim.forecasting.settings import ForecastConfig
-from marketsim.messages import TOKEN_COLUMNS, Answer, Verdict, answer_columns
+from marketsim.messages import TOKEN_COLUMNS, Answer, Verdict
+from marketsim.messages.decision_columns import answer_table
 
 # The types are fixed, so that a column of nothing but nulls is saved like any other.
 _TEXT, _WHOLE, _REAL, _FLAG = "str", "int64", "float64", "bool"
@@ -57,16 +58,12 @@ class Log:
 
     def __init__(self, config: ForecastConfig, personas: Mapping[int, str]) -> None:
         self._market, self._seats, self._personas = config.market, config.seats, personas
-        self._answers: list[dict[str, Any]] = []
+        self._answers: list[tuple[ForecastRequest, Answer, Verdict[Forecast]]] = []
         self.periods: list[PeriodRecord] = []
         self.histories: list[list[Past]] = [[] for _ in self._seats]
 
     def record_answer(self, request: ForecastRequest, answer: Answer, verdict: Verdict[Forecast]) -> None:
-        slot, (forecast, rationale) = request.draw.slot, verdict.decision or (None, None)
-        self._answers.append(
-            {"period": request.draw.tick, "slot": slot, "cohort": self._seats[slot].cohort}
-            | {"forecast": forecast, "rationale": rationale, **answer_columns(request.provider, answer, verdict)}
-        )
+        self._answers.append((request, answer, verdict))
 
     def frames(self) -> Frames:
         by_period = zip(*self.histories, strict=True)
@@ -75,8 +72,19 @@ class Log:
             periods=_frame([period._asdict() for period in self.periods], _PERIODS),
             forecasts=_frame(forecasts, _FORECASTS),
             agents=_frame([self._agent(slot) for slot in range(len(self._seats))], _AGENTS),
-            decisions=_frame(self._answers, _DECISIONS),
+            decisions=self._decisions(),
         )
+
+    def _decisions(self) -> pd.DataFrame:
+        requests, answers, verdicts = zip(*self._answers, strict=True) if self._answers else ((), (), ())
+        columns = answer_table([request.provider for request in requests], answers, verdicts) | {
+            "period": [request.draw.tick for request in requests],
+            "slot": [request.draw.slot for request in requests],
+            "cohort": [self._seats[request.draw.slot].cohort for request in requests],
+            "forecast": [verdict.decision and verdict.decision.price for verdict in verdicts],
+            "rationale": [verdict.decision and verdict.decision.rationale for verdict in verdicts],
+        }
+        return pd.DataFrame({name: pd.Series(columns[name], dtype=kind) for name, kind in _DECISIONS.items()})
 
     def _agent(self, slot: int) -> dict[str, Any]:
         history = self.histories[slot]

@@ -53,7 +53,7 @@ class ForecastMarket:
         if self._prompter is None:
             return []
         providers, replicate = self._config.providers, self._config.llm.replicate
-        return [
+        requests = [
             self._prompter.request(
                 providers[self._seats[slot].cohort],
                 persona,
@@ -62,6 +62,9 @@ class ForecastMarket:
             )
             for slot, persona in self._personas.items()
         ]
+        if period == 1 + self._seed % self._config.market.periods:
+            _ = requests[0].user  # The mock reads no prompt, and yet a free run should try the template.
+        return requests
 
     def _settle(self, period: int, equilibrium: float, forecasts: dict[int, float]) -> None:
         market, given = self._config.market, [forecasts[slot] for slot in sorted(forecasts)]

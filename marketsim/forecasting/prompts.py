@@ -1,5 +1,6 @@
 """Writes a forecaster's request. A template is given the records of this file, and so can show nothing else."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from marketsim.forecasting.request import ForecastRequest, shown_decimals
 from marketsim.forecasting.rules import Past
 from marketsim.forecasting.settings import LOWEST_PRICE, Feedback, ForecastConfig
 from marketsim.messages import Draw
+from marketsim.messages.deferred import Deferred, reads_prompts
 from marketsim.messages.templates import template
 
 
@@ -59,12 +61,11 @@ class Prompter:
         """`history` has all of this forecaster's earlier periods, and `draw.tick` is the period to forecast."""
         config = self._config
         shown = history[max(len(history) - config.llm.history, 0) :]
-        total = math.fsum(past.earnings or 0 for past in history)
-        briefing = Briefing(draw.tick, [self._scaled(past) for past in shown], total)
+        user = Deferred(functools.partial(self._user_message, draw.tick, shown, tuple(history)))
         return ForecastRequest(
             provider,
             self.systems[persona],
-            self._user.render(rules=self._rules, **briefing._asdict()).strip(),
+            user.text() if reads_prompts(provider) else user,  # type: ignore[arg-type]
             draw,
             config.market,
             config.prompt,
@@ -72,6 +73,11 @@ class Prompter:
             prompt_name=config.prompt.name,
             prompt_version=self._version,
         )
+
+    def _user_message(self, period: int, shown: Sequence[Past], history: Sequence[Past]) -> str:
+        total = math.fsum(past.earnings or 0 for past in history)
+        briefing = Briefing(period, [self._scaled(past) for past in shown], total)
+        return self._user.render(rules=self._rules, **briefing._asdict()).strip()
 
     def _scaled(self, past: Past) -> Past:
         scale = self._config.prompt.price_scale

@@ -62,6 +62,8 @@ class _OrderList(_Words, _Lists):
 
 Model = TypeVar("Model", bound=_Written)
 ANSWER_KEYS = frozenset({*_OneOrder.model_fields, *_OrderList.model_fields})
+_ORDER_KEYS, _WORD_KEYS = tuple(_Order.model_fields), tuple(_Words.model_fields)
+answer_text = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 @dataclass(frozen=True)
@@ -119,42 +121,54 @@ class AnswerForm:
         )
 
     def read(self, text: str) -> Decision:
+        as_list = self.max_orders > 1
+        return self.decision_in(
+            last_object(text, "orders", "a list of orders") if as_list else last_object(text, "action")
+        )
+
+    def decision_in(self, answer: dict[str, Any]) -> Decision:
         """In the market's own prices, with every text but the rationale cut to its limit."""
-        scale, as_list = 1 / self.price_scale, self.max_orders > 1
-        found = last_object(text, "orders", "a list of orders") if as_list else last_object(text, "action")
+        scale, as_list, found = 1 / self.price_scale, self.max_orders > 1, dict(answer)
         fields = {own.name: own.scaled(own.read(found), scale) for own in self.fields}
         if as_list:
             listed = _validated(_OrderList, found)
-            orders = tuple(_terms(order, scale) for order in listed.orders or ())
-            decision = Decision(orders, tuple(listed.cancel or ()), fields=fields, **self._words(listed, scale))
+            orders = tuple([_terms(order, scale) for order in listed.orders or ()])
+            decision = Decision(orders, tuple(listed.cancel or ()), False, None, *self._words(listed, scale), fields)
         else:
             one = _validated(_OneOrder, found)
             orders = (_terms(one, scale),) if one.action == "order" else ()
-            decision = Decision(orders, (), one.action == "cancel", one.asset, fields=fields, **self._words(one, scale))
+            decision = Decision(orders, (), one.action == "cancel", one.asset, *self._words(one, scale), fields)
         if self.forecast and decision.forecast is None:
             raise MalformedError("forecast: Field required")
         return decision
 
     def write(self, decision: Decision) -> str:
         """What a model would have answered."""
-        scale = self.price_scale
-        orders = [_written(order, scale) for order in decision.orders]
-        if self.max_orders > 1:
-            answer: dict[str, Any] = {"cancel": decision.cancel, "orders": orders}
-        else:
-            answer = {"action": decision.action, **(orders[0] if orders else {})}
-        answer |= {name: value for name, value in self._words(decision, scale).items() if value is not None}
-        answer |= {own.name: own.scaled(decision.fields[own.name], scale) for own in self.fields}
-        return json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
+        return answer_text(self.answer_of(decision))
 
-    def _words(self, said: _Words | Decision, scale: float) -> dict[str, Any]:
-        return {
-            "confidence": said.confidence,
-            "rationale": said.rationale,
-            "forecast": said.forecast * scale if self.forecast and said.forecast else None,
-            "note": (said.note or "")[: self.note_chars] or None,
-            "post": (said.post or "").strip()[: self.post_chars] or None,
-        }
+    def answer_of(self, decision: Decision) -> dict[str, Any]:
+        """The JSON object of that answer."""
+        scale, orders = self.price_scale, decision.orders
+        if self.max_orders > 1:
+            answer: dict[str, Any] = {"cancel": [*decision.cancel], "orders": [_written(one, scale) for one in orders]}
+        else:
+            answer = {"action": decision.action, **(_written(orders[0], scale) if orders else {})}
+        for name, value in zip(_WORD_KEYS, self._words(decision, scale), strict=True):
+            if value is not None:
+                answer[name] = value
+        for own in self.fields:
+            answer[own.name] = own.scaled(decision.fields[own.name], scale)
+        return answer
+
+    def _words(self, said: _Words | Decision, scale: float) -> tuple[float, str, float | None, str | None, str | None]:
+        """In the order of `_Words`, which is also that of `Decision`."""
+        return (
+            said.confidence,
+            said.rationale,
+            said.forecast * scale if self.forecast and said.forecast else None,
+            (said.note or "")[: self.note_chars] or None,
+            (said.post or "").strip()[: self.post_chars] or None,
+        )
 
 
 def _terms(order: _Order, scale: float) -> OrderTerms:
@@ -163,8 +177,8 @@ def _terms(order: _Order, scale: float) -> OrderTerms:
 
 
 def _written(order: OrderTerms, scale: float) -> dict[str, Any]:
-    terms = order._replace(limit_price=order.limit_price and order.limit_price * scale)._asdict()
-    return {name: terms[name] for name in _Order.model_fields if terms[name] is not None}
+    terms = order.asset, order.side, order.order_type, order.quantity, order.limit_price and order.limit_price * scale
+    return {name: term for name, term in zip(_ORDER_KEYS, terms, strict=True) if term is not None}
 
 
 def _validated(model: type[Model], found: dict[str, Any]) -> Model:

@@ -10,41 +10,45 @@ from marketsim.llm.decision import OrderTerms, OrderType, Side
 Status = Literal["left_out", "sent", "rejected", "open", "filled", "cancelled", "expired"]
 
 
-@dataclass(slots=True)
 class Ticket:
     """One order. A trader counts its own: the exchange's ids would tell it how many the others have sent."""
 
-    id: int
-    tick: int
-    asset: int
-    side: Side
-    order_type: OrderType
-    quantity: int
-    limit_price: float | None
-    mid: float
-    status: Status
-    reason: str | None
-    exchange_id: int | None = None
-    open_lots: int = 0
-    open_price: float = 0.0  # On the price step, as the exchange accepted it.
-    filled_lots: int = 0
-    turnover: float = 0.0
-    fees: float = 0.0
-    end_tick: int | None = None
+    def __init__(self, number: int, tick: int, order: OrderTerms, mid: float) -> None:
+        """The order must have all of its terms."""
+        assert order.side is not None
+        assert order.order_type is not None
+        assert order.quantity is not None
+        self.id = number
+        self.tick = tick
+        self.asset = order.asset or 0
+        self.side: Side = order.side
+        self.order_type: OrderType = order.order_type
+        self.quantity = order.quantity
+        self.limit_price = order.limit_price
+        self.mid = mid
+        self.status: Status = "left_out" if order.left_out else "sent"
+        self.reason = order.left_out
+        self.exchange_id: int | None = None
+        self.open_lots = 0
+        self.open_price = 0.0  # On the price step, as the exchange accepted it.
+        self.filled_lots = 0
+        self.turnover = 0.0
+        self.fees = 0.0
+        self.end_tick: int | None = None
 
 
-@dataclass(slots=True)
 class Fills:
     """Those of one order since the trader's last decision."""
 
-    order: int | None  # None if the bank forced them.
-    asset: int
-    side: Side
-    lots: int = 0
-    turnover: float = 0.0
+    def __init__(self, order: int | None, asset: int, side: Side) -> None:
+        self.order = order  # None if the bank forced them.
+        self.asset = asset
+        self.side: Side = side
+        self.lots = 0
+        self.turnover = 0.0
 
 
-@dataclass(slots=True)
+@dataclass
 class Position:
     """At average cost. The endowment counts as bought at the opening price, since its value is no trader's to know."""
 
@@ -94,13 +98,7 @@ class Blotter:
         self.latest, self.fills, self._withdrawn = [], {}, {ticket.id for ticket in withdrawn}
 
     def write(self, order: OrderTerms, tick: int, mid: float) -> Ticket:
-        """The order must have all of its terms."""
-        assert order.side is not None
-        assert order.order_type is not None
-        assert order.quantity is not None
-        terms = order.asset or 0, order.side, order.order_type, order.quantity, order.limit_price
-        status: Status = "left_out" if order.left_out else "sent"
-        self.tickets.append(ticket := Ticket(len(self.tickets) + 1, tick, *terms, mid, status, order.left_out))
+        self.tickets.append(ticket := Ticket(len(self.tickets) + 1, tick, order, mid))
         self.latest.append(ticket)
         return ticket
 
@@ -122,7 +120,8 @@ class Blotter:
         self.positions[asset].trade(lots if side == "buy" else -lots, price, fee)
         ticket = self._working.get(exchange_id)
         key = ticket.id if ticket else None, asset, side
-        fills = self.fills.setdefault(key, Fills(*key))
+        if (fills := self.fills.get(key)) is None:
+            fills = self.fills[key] = Fills(key[0], asset, side)
         fills.lots += lots
         fills.turnover += lots * price
         if not ticket:

@@ -3,19 +3,15 @@
 Prices and money are multiplied by `prompt.price_scale`, and what `llm.hide` names is None.
 """
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 from marketsim.config.run import RunConfig
 from marketsim.economy.news import Headline
-from marketsim.exchange.orders import SELL
 from marketsim.llm.blotter import Position
-from marketsim.llm.features import Features
 from marketsim.llm.feed import Post
-from marketsim.llm.market_rules import MarketRules
 from marketsim.llm.memory import GivenField, PastMarket, Recollection
-from marketsim.llm.order_feasibility import Limits, Resting
+from marketsim.llm.order_feasibility import Limits, affordable_lots
 from marketsim.llm.order_views import FillView, OrderView
 from marketsim.llm.tape import Level, PastPeriod, Tape, Trade
 from marketsim.traders.observation import Observation
@@ -90,7 +86,7 @@ class AssetView:
             last_dividend=price("last_dividend", market.last_dividend),
             headlines=() if "headlines" in hidden else tuple(market.headlines[-HEADLINES:]),
             lots=market.lots,
-            max_buy=min(limits.affordable_lots("buy", None), limits.max_lots),
+            max_buy=min(affordable_lots(limits, "buy", None), limits.max_lots),
             max_sell=min(limits.sellable_lots, limits.max_lots),
             has_price=market.has_price,
             two_sided=market.bid is not None and market.ask is not None,
@@ -126,39 +122,3 @@ class Briefing:
     unplaced: tuple[OrderView, ...] = ()  # The last decision's orders that were left out or rejected.
     fields: tuple[GivenField, ...] = ()
     past_markets: tuple[PastMarket, ...] = ()
-
-
-def limits_of(market: Observation, rules: MarketRules, resting: tuple[Resting, ...] = ()) -> Limits:
-    return Limits(
-        mid=market.mid,
-        market_price=market.ask or market.mid,
-        price_step=market.price_step,
-        fee=max(rules.taker_fee_bp, rules.maker_fee_bp) / 1e4,
-        buying_power=market.buying_power,
-        sellable_lots=market.max_lots(SELL, market.mid),
-        max_lots=rules.max_lots,
-        halted=market.halted,
-        max_orders=rules.max_orders,
-        resting=resting,
-        short_room=market.short_room,
-    )
-
-
-def unknown_to_model(config: RunConfig) -> frozenset[str]:
-    unknown: set[str] = {*config.llm.hide, *(() if config.llm.history > 1 else ("history",))}
-    return frozenset(unknown) - config.market.asset.known_from_the_rules
-
-
-def features_of(market: Observation, hidden: Collection[str] = ()) -> Features:
-    """What is hidden counts as 0, so that the providers that read no text lose it too."""
-    depth = 0 if "depth" in hidden else market.bid_depth5 + market.ask_depth5
-    bid, ask = (None, None) if "quotes" in hidden else (market.bid, market.ask)
-    return Features(
-        private_gap=0.0 if "private_signal" in hidden else market.private_signal / market.mid - 1,
-        public_gap=0.0 if "public_value" in hidden else market.public_value / market.mid - 1,
-        news_gap=0.0 if "news_estimate" in hidden else market.news_estimate / market.mid - 1,
-        past_return=0.0 if "history" in hidden else market.past_return(20),
-        spread=(ask - bid) / market.mid if ask and bid else 0.0,
-        depth_imbalance=(market.bid_depth5 - market.ask_depth5) / depth if depth else 0.0,
-        position_share=market.lots * market.mid / market.wealth if market.wealth > 0 else 0.0,
-    )

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Side = Literal["buy", "sell"]
 SIDES: tuple[Side, Side] = ("buy", "sell")
 OrderType = Literal["limit", "market"]
-FieldValue = float | bool | str
+FieldValue = int | float | bool | str
 
 
 class OrderTerms(NamedTuple):
@@ -21,8 +21,10 @@ class OrderTerms(NamedTuple):
     left_out: str | None = None  # Why it cannot be placed, once the decision has been judged.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Decision:
+    """It is never changed once it has been handed on. It is not frozen only because that is slow to make."""
+
     orders: tuple[OrderTerms, ...] = ()
     cancel: tuple[int, ...] = ()  # The trader's own ids.
     cancel_all: bool = False
@@ -36,11 +38,13 @@ class Decision:
 
     @property
     def placed(self) -> tuple[OrderTerms, ...]:
-        return tuple(order for order in self.orders if not order.left_out)
+        return tuple([order for order in self.orders if not order.left_out])
 
     @property
     def action(self) -> Literal["order", "cancel", "hold"]:
-        return "order" if self.placed else "cancel" if self.cancel or self.cancel_all else "hold"
+        if any(not order.left_out for order in self.orders):
+            return "order"
+        return "cancel" if self.cancel or self.cancel_all else "hold"
 
 
 HOLD = Decision()

@@ -39,7 +39,7 @@ def longest_request(config: RunConfig, provider: Provider) -> OrderRequest:
     price, lots = market.initial_value, llm.max_lots
     free = Limits(price, price, market.price_step, 0.0, price * lots, lots, lots, max_orders=llm.max_orders)
     resting = tuple(Resting(1000 + place, "sell", 1, price) for place in range(MAX_OPEN_ORDERS - 1))
-    limits = (replace(free, resting=resting if llm.manages_orders else ()), *[free] * (market.assets - 1))
+    limits = (free._replace(resting=resting if llm.manages_orders else ()), *[free] * (market.assets - 1))
     features = (Features(0, 0, 0, 0, 0, 0, 0),) * market.assets
     return OrderRequest(provider, system, user, Draw(0, 0, 0, 0), prompter.form, features, limits)
 

@@ -1,6 +1,7 @@
 """A frozen library: recorded decisions, replayed for observations that are like theirs."""
 
 import json
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -64,20 +65,23 @@ class Library:
         position, recorded, mid = positions[0], drawn[0], limits[assets[0]].mid
         answer = replace(
             _decision(recorded, wishes, limits, random),
-            confidence=float(np.nan_to_num(recorded["confidence"])),
+            confidence=_number(recorded["confidence"], 0.0),
             rationale=f"{'mock ' if self._mock else ''}library decision {position}",
-            forecast=float(mid * (1 + np.nan_to_num(recorded["forecast_offset"]))),
+            forecast=mid * (1 + _number(recorded["forecast_offset"], 0.0)),
             fields={own.name: _field(recorded, own, mid) for own in request.form.fields},
         )
-        given = request.free_answer(request.form.write(answer))
-        return replace(given, model=MockProvider.model) if self._mock else given
+        return request.written_answer(answer, MockProvider.model if self._mock else str(request.provider.model))
+
+
+def _number(recorded: float, if_missing: float) -> float:
+    return if_missing if math.isnan(recorded) else float(recorded)
 
 
 def _wishes(recorded: dict[str, Any], asset: int, mid: float) -> list[Wish]:
     if isinstance(recorded.get(ORDERS), str):
         orders = json.loads(recorded[ORDERS])
     else:
-        offset = None if np.isnan(recorded["limit_offset"]) else recorded["limit_offset"]
+        offset = None if math.isnan(recorded["limit_offset"]) else recorded["limit_offset"]
         orders = [(recorded["side"], recorded["quantity"], offset)] if recorded["action"] == "order" else []
     return [Wish(asset, side, int(lots), None if gap is None else float(mid * (1 + gap))) for side, lots, gap in orders]
 
@@ -87,7 +91,7 @@ def _decision(recorded: dict[str, Any], wishes: list[Wish], limits: tuple[Limits
     while len(wishes) > limits[0].max_orders:
         del wishes[random.below(len(wishes))]
     resting = resting_ids(limits)
-    share = float(np.nan_to_num(recorded.get(CANCELLED_SHARE, 1.0), nan=1.0))
+    share = _number(recorded.get(CANCELLED_SHARE, 1.0), 1.0)
     decision = fitted(limits, wishes, resting[: round(share * len(resting))])
     cancels_all = recorded["action"] == "cancel" and limits[0].max_orders == 1
     return replace(decision, cancel_all=True) if cancels_all else decision

@@ -31,7 +31,8 @@ class OriginalRule:
         places = list(range(len(orders)))
         chosen = sorted(places.pop(random.below(len(places))) for _ in range(min(limits[0].max_orders, len(orders))))
         wishes = []
-        for asset, intent in (orders[place] for place in chosen):
+        for place in chosen:
+            asset, intent = orders[place]
             price = None if intent.kind == MARKET else intent.price
             wishes.append(Wish(asset, "buy" if intent.side == BUY else "sell", intent.lots, price))
             self._lives[tick, asset] = max(self._lives.get((tick, asset), 0), intent.ttl_ticks)

@@ -39,7 +39,7 @@ def check_prompt(config: RunConfig) -> None:
         ]
         for cohort in () if problems else config.providers:
             own = config.of_cohort(cohort)
-            Prompter(own).user(sparse_briefing(own))
+            _texts(own, sparse_briefing(own))
             problems += _without_effect(own, has_own_persona=bool(cohort and config.cohorts[cohort].persona))
     except Exception as error:  # A template is a small program, and can raise anything.
         problems = [f"it cannot be rendered ({type(error).__name__}: {error})"]

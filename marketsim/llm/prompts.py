@@ -1,6 +1,9 @@
 """Renders a prompt's templates."""
 
 import math
+from functools import cached_property
+
+from jinja2 import Template
 
 from marketsim.config.run import RunConfig
 from marketsim.llm.answer_form import AnswerForm
@@ -14,7 +17,7 @@ class Prompter:
     def __init__(self, config: RunConfig, sides: tuple[Side, Side] = SIDES) -> None:
         prompt, rules = config.prompt, MarketRules.of(config, sides)
         self.rules = rules
-        self.version = prompt.version
+        self._prompt = prompt
         self.form = AnswerForm(
             assets=rules.assets,
             forecast=rules.forecast,
@@ -27,13 +30,24 @@ class Prompter:
             max_orders=rules.max_orders,
             fields=rules.fields,
         )
-        decimals = max(math.ceil(-math.log10(rules.price_step) - 1e-9), 2)
-        parts = tuple(prompt.parts.items())
-        self._user = template(prompt.user, parts, decimals)
-        system = template(prompt.system, parts, decimals)
-        self.systems = {
-            name: system.render(rules=rules, persona=text).strip() for name, text in prompt.personas.items()
-        }
+
+    @cached_property
+    def version(self) -> str:
+        return self._prompt.version
+
+    @cached_property
+    def systems(self) -> dict[str, str]:
+        """By persona."""
+        system, personas = self._template(self._prompt.system), self._prompt.personas
+        return {name: system.render(rules=self.rules, persona=text).strip() for name, text in personas.items()}
 
     def user(self, briefing: Briefing) -> str:
         return self._user.render(rules=self.rules, **vars(briefing)).strip()
+
+    @cached_property
+    def _user(self) -> Template:
+        return self._template(self._prompt.user)
+
+    def _template(self, source: str) -> Template:
+        decimals = max(math.ceil(-math.log10(self.rules.price_step) - 1e-9), 2)
+        return template(source, tuple(self._prompt.parts.items()), decimals)

@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 from marketsim.llm.decision import SIDES, Decision, OrderTerms, Side
 from marketsim.llm.features import Features
-from marketsim.llm.order_feasibility import Limits, after_cancelling, after_placing, has_room, resting_ids
+from marketsim.llm.order_feasibility import (
+    Limits,
+    affordable_lots,
+    after_cancelling,
+    after_placing,
+    has_room,
+    resting_ids,
+)
 from marketsim.streams import Stream
 
 VALUE_THRESHOLD = 0.005
@@ -123,7 +130,7 @@ def _sized(limits: tuple[Limits, ...], wish: Wish) -> OrderTerms | None:
     allowed, price = limits[wish.asset], wish.price
     if price is not None and not allowed.price_step <= price < math.inf:
         return None
-    if (lots := min(wish.lots, allowed.max_lots, allowed.affordable_lots(wish.side, price))) < 1:
+    if (lots := min(wish.lots, allowed.max_lots, affordable_lots(allowed, wish.side, price))) < 1:
         return None
     asset = wish.asset if len(limits) > 1 else None
     return OrderTerms(asset, wish.side, "market" if price is None else "limit", lots, price)

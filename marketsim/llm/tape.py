@@ -1,6 +1,6 @@
 """The public record of trading in one asset. It names no trader, and is given only what has happened."""
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,6 +13,10 @@ class Trade(NamedTuple):
     price: float
     lots: int
     side: Side | None  # That of the order that arrived; None in an auction.
+
+
+Print = tuple[int, float, int, Side | None]
+"""A `Trade` as a plain tuple, which is quicker to make."""
 
 
 class Level(NamedTuple):
@@ -34,25 +38,31 @@ class Tape:
         self.clearing_price: float | None = None  # That of the last auction that traded.
         self.bid_levels: tuple[Level, ...] = ()  # As they were when the quotes were last published, best first.
         self.ask_levels: tuple[Level, ...] = ()
-        self.trades: deque[Trade] = deque(maxlen=llm.recent_trades)
         self.periods = deque(earlier_periods, llm.past_periods)
         self._market_number = market_number
         self._period = 1
         self._period_lots = 0
         self._period_turnover = 0.0
-        self._lots_by_tick = Counter[int]()
+        self._lots_by_tick: dict[int, int] = {}
+        self._trades: deque[Print] = deque(maxlen=llm.recent_trades)
+
+    @property
+    def trades(self) -> list[Trade]:
+        """The latest, oldest first."""
+        return [Trade(*trade) for trade in self._trades]
 
     def volume(self, tick: int, ticks: int) -> int:
         """The lots that traded in that many ticks before this one."""
-        return sum(self._lots_by_tick[past] for past in range(max(tick - ticks, 0), tick))
+        return sum(self._lots_by_tick.get(past, 0) for past in range(max(tick - ticks, 0), tick))
 
-    def record_trade(self, trade: Trade) -> None:
-        self._period_lots += trade.lots
-        self._period_turnover += trade.lots * trade.price
-        self._lots_by_tick[trade.tick] += trade.lots
-        self.trades.append(trade)
-        if trade.side is None:
-            self.clearing_price = trade.price
+    def record_trade(self, trade: Print) -> None:
+        tick, price, lots, side = trade
+        self._period_lots += lots
+        self._period_turnover += lots * price
+        self._lots_by_tick[tick] = self._lots_by_tick.get(tick, 0) + lots
+        self._trades.append(trade)
+        if side is None:
+            self.clearing_price = price
 
     def end_period(self, dividend: float | None) -> None:
         lots = self._period_lots

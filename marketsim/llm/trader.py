@@ -7,31 +7,23 @@ from marketsim.config.run import RunConfig
 from marketsim.exchange.orders import BUY, SELL
 from marketsim.llm import rules
 from marketsim.llm.blotter import Blotter, Ticket
-from marketsim.llm.briefing import AssetView, Briefing, features_of, limits_of, unknown_to_model
+from marketsim.llm.briefing import AssetView, Briefing
 from marketsim.llm.decision import HOLD, Decision
-from marketsim.llm.features import Features
 from marketsim.llm.feed import Post
 from marketsim.llm.memory import Memory
-from marketsim.llm.order_feasibility import Limits, Resting, judge
+from marketsim.llm.order_feasibility import Resting, judge
 from marketsim.llm.order_views import FillView, OrderView
 from marketsim.llm.original_rule import OriginalRule
 from marketsim.llm.prompts import Prompter
 from marketsim.llm.request import OrderRequest
 from marketsim.llm.tape import Tape
+from marketsim.llm.turn import Turn, features_of, limits_of, unknown_to_model
 from marketsim.messages import Draw, Verdict
+from marketsim.messages.deferred import Deferred
 from marketsim.streams import Stream
 from marketsim.traders.base import Trader
 from marketsim.traders.intents import Intent, cancel, limit, market_order
 from marketsim.traders.observation import Observation
-
-
-@dataclass(frozen=True)
-class Turn:
-    """What a trader sees at one decision, with an entry per asset."""
-
-    markets: list[Observation]
-    features: tuple[Features, ...]
-    limits: tuple[Limits, ...]
 
 
 @dataclass(frozen=True)
@@ -65,9 +57,9 @@ class ReplacedTrader:
         self._config = config
         self._llm = config.llm
         self._manages_orders = config.llm.manages_orders
-        self._provider = config.providers.get(role.cohort)
+        self.provider = config.providers.get(role.cohort)
         self._value_rule = rules.VALUE_RULES[config.market.asset.value_rule]
-        self._hidden = unknown_to_model(config) if self._provider else frozenset()
+        self._hidden = unknown_to_model(config) if self.provider else frozenset()
         self._prompter = prompter
         self._seed = seed
         self._latency_ticks = latency_ticks
@@ -82,17 +74,21 @@ class ReplacedTrader:
         resting: list[list[Resting]] = [[] for _ in markets]
         for order in self.blotter.open_orders if self._manages_orders else ():
             resting[order.asset].append(Resting(order.id, order.side, order.open_lots, order.open_price))
-        limits = tuple(limits_of(market, self._prompter.rules, tuple(resting[market.asset])) for market in markets)
-        return Turn(markets, tuple(features_of(market, self._hidden) for market in markets), limits)
+        limits = [limits_of(market, self._prompter.rules, tuple(resting[market.asset])) for market in markets]
+        return Turn(markets, tuple([features_of(market, self._hidden) for market in markets]), tuple(limits))
 
-    def request(self, turn: Turn, tapes: Sequence[Tape], feed: tuple[Post, ...] = ()) -> OrderRequest:
+    def request(self, turn: Turn, tapes: Sequence[Tape]) -> OrderRequest:
+        """That of a trader who reads no feed."""
+        return self.request_with(turn, self.user_message(turn, tapes, ()))
+
+    def request_with(self, turn: Turn, user: str | Deferred) -> OrderRequest:
         assert self.role.persona is not None
-        assert self._provider is not None
+        assert self.provider is not None
         prompter = self._prompter
         return OrderRequest(
-            self._provider,
+            self.provider,
             prompter.systems[self.role.persona],
-            prompter.user(self._briefing(turn, tapes, feed)),
+            user,  # type: ignore[arg-type]
             Draw(self._seed, self.slot, self._first_tick + turn.markets[0].tick, self._llm.replicate),
             prompter.form,
             turn.features,
@@ -101,6 +97,10 @@ class ReplacedTrader:
             prompt_name=self._config.prompt.name,
             prompt_version=prompter.version,
         )
+
+    def user_message(self, turn: Turn, tapes: Sequence[Tape], feed: tuple[Post, ...]) -> str:
+        """It shows the market and the trader's account as they are now, so nothing may have happened since `look`."""
+        return self._prompter.user(self._briefing(turn, tapes, feed))
 
     def _briefing(self, turn: Turn, tapes: Sequence[Tape], feed: tuple[Post, ...]) -> Briefing:
         config, first, blotter, memory = self._config, turn.markets[0], self.blotter, self.memory
@@ -157,7 +157,7 @@ class ReplacedTrader:
             if not order.left_out:
                 blotter.sent(ticket, send(ticket.asset, self._intent(ticket)))
                 placed.append(ticket)
-        if self._provider:
+        if self.provider:
             self.memory.remember(decision, tick, turn.markets[placed[0].asset if placed else 0].mid, placed)
 
     def _intent(self, ticket: Ticket) -> Intent:

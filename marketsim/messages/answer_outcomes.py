@@ -1,7 +1,8 @@
 """How many of a model's answers were valid, and what they used, in any kind of experiment."""
 
 import math
-from typing import TYPE_CHECKING
+from collections import Counter
+from typing import TYPE_CHECKING, Any
 
 from marketsim.messages.decision_columns import TOKEN_COLUMNS, USAGE_OUTCOMES
 from marketsim.messages.verdict import CAUSES
@@ -13,16 +14,21 @@ _CAUSE_RATES = {f"llm_{cause}_rate": cause for cause in CAUSES if cause != "budg
 VALIDITY_OUTCOMES = ("llm_valid_rate", *_CAUSE_RATES)
 
 
-def answer_outcomes(answers: "pd.DataFrame") -> dict[str, float | None]:
-    """`answers` has the rows of `decisions` for which a provider was asked."""
-    if answers.empty:
+def answer_outcomes(decisions: "pd.DataFrame", asked: Any = slice(None)) -> dict[str, float | None]:
+    """`asked` is a mask of the rows for which a provider was asked, by default all."""
+
+    def column(name: str) -> Any:
+        return decisions[name].to_numpy()[asked]
+
+    if decisions.empty or not len(valid := column("valid")):
         return {**dict.fromkeys(VALIDITY_OUTCOMES), **dict.fromkeys(USAGE_OUTCOMES, 0)}
+    reasons = Counter(column("reason").tolist())
     return {
-        "llm_valid_rate": float(answers["valid"].mean()),
-        **{name: float((answers["reason"] == cause).mean()) for name, cause in _CAUSE_RATES.items()},
-        "llm_calls": len(answers),
-        "llm_cached_hits": int(answers["cached_hit"].sum()),
-        **{f"llm_{column}": int(answers[column].sum()) for column in TOKEN_COLUMNS},
-        "llm_cost_usd": math.fsum(answers["cost_usd"]),
-        "llm_billed_usd": math.fsum(answers["billed_usd"]),
+        "llm_valid_rate": float(valid.mean()),
+        **{name: reasons[cause] / len(valid) for name, cause in _CAUSE_RATES.items()},
+        "llm_calls": len(valid),
+        "llm_cached_hits": int(column("cached_hit").sum()),
+        **{f"llm_{name}": int(column(name).sum()) for name in TOKEN_COLUMNS},
+        "llm_cost_usd": math.fsum(column("cost_usd").tolist()),
+        "llm_billed_usd": math.fsum(column("billed_usd").tolist()),
     }

@@ -3,9 +3,11 @@
 The manifest's costs, the export's list of answers and the warnings about invalid answers are all read from them.
 """
 
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
-from marketsim.config.providers import LibraryProvider, MockProvider, Provider
+from marketsim.config.providers import MockProvider, Provider
 from marketsim.messages.answer import Answer
 from marketsim.messages.reading import storable
 from marketsim.messages.verdict import Verdict
@@ -28,24 +30,37 @@ USAGE_OUTCOMES = (
 )  # fmt: skip
 """Outcomes that sum the answers' columns, and are 0 in a run without a model."""
 
+_AS_IN_THE_ANSWER = ("cost_usd", *BOOKKEEPING_COLUMNS, "cache_key", "request_id")
+
 
 def answer_columns(provider: Provider, answer: Answer, verdict: Verdict) -> dict[str, Any]:
-    # A library of mock decisions answers as the mock, and stays marked so whatever it is called.
-    mock = isinstance(provider, LibraryProvider) and answer.model == MockProvider.model
+    return {name: cells[0] for name, cells in answer_table([provider], [answer], [verdict]).items()}
+
+
+def answer_table(
+    providers: Sequence[Provider], answers: Sequence[Answer], verdicts: Sequence[Verdict]
+) -> dict[str, list[Any]]:
+    """The same for many answers at once, by column."""
+    usages, mock = [answer.usage for answer in answers], MockProvider.model
+    returned = {name: storable(name) for name in {answer.model for answer in answers}}
     return {
-        "provider": provider.name,
-        "model": answer.model if mock else provider.model,
-        "returned_model": storable(answer.model),
-        "valid": verdict.cause is None,
-        "reason": verdict.cause,
-        "detail": verdict.detail and storable(verdict.detail),
-        "reasoning": storable(answer.thoughts or "") or None,
-        **{f"{kind}_tokens": count for kind, count in vars(answer.usage).items()},
-        "cost_usd": answer.cost_usd,
-        "billed_usd": answer.billed_usd,
-        "cached_hit": answer.cached_hit,
-        "latency_s": answer.latency_s,
-        "attempts": answer.attempts,
-        "cache_key": answer.cache_key,
-        "request_id": answer.request_id,
+        "provider": [provider.name for provider in providers],
+        # A library of mock decisions answers as the mock, and stays marked so whatever it is called.
+        "model": [
+            mock if provider.name == "library" and answer.model == mock else provider.model
+            for provider, answer in zip(providers, answers, strict=True)
+        ],
+        "returned_model": [returned[answer.model] for answer in answers],
+        **verdict_table(verdicts),
+        "reasoning": [storable(thoughts) if (thoughts := answer.thoughts) else None for answer in answers],
+        **{column: list(map(attrgetter(column.removesuffix("_tokens")), usages)) for column in TOKEN_COLUMNS},
+        **{name: list(map(attrgetter(name), answers)) for name in _AS_IN_THE_ANSWER},
+    }
+
+
+def verdict_table(verdicts: Sequence[Verdict]) -> dict[str, list[Any]]:
+    return {
+        "valid": [verdict.cause is None for verdict in verdicts],
+        "reason": [verdict.cause for verdict in verdicts],
+        "detail": [verdict.detail and storable(verdict.detail) for verdict in verdicts],
     }

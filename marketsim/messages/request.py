@@ -1,5 +1,6 @@
 """A request to a model: a prompt, a schema, a draw, and a way to judge the answer."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self
 from marketsim.config.providers import MockProvider, PricedProvider, Provider
 from marketsim.errors import InputError
 from marketsim.messages.answer import BYTES_PER_TOKEN, Answer, Usage
+from marketsim.messages.deferred import Deferred, TextField
 from marketsim.messages.reading import MalformedError, split_reasoning
 from marketsim.messages.verdict import WHILE_THINKING, Decision, Verdict
 
@@ -26,7 +28,10 @@ class Draw(NamedTuple):
 
 @dataclass(frozen=True)
 class Request(ABC, Generic[Decision]):
-    """Each kind of experiment has its own subclass. Only `system`, `user` and `schema` reach a model."""
+    """Each kind of experiment has its own subclass. Only `system`, `user` and `schema` reach a model.
+
+    `user` may be given as a `Deferred`. That of an order-book market can be read only until its round is answered.
+    """
 
     provider: Provider
     system: str
@@ -49,6 +54,9 @@ class Request(ABC, Generic[Decision]):
     def mock_text(self, provider: MockProvider) -> str:
         """What `provider=mock` answers. It must follow from the request alone."""
 
+    def mock_answer(self, provider: MockProvider) -> Answer:
+        return self.free_answer(self.mock_text(provider))
+
     @classmethod
     def open_library(cls, decisions: "pd.DataFrame") -> Callable[[Self], Answer]:
         """The function with which `provider=library` answers such requests from recorded decisions."""
@@ -66,9 +74,13 @@ class Request(ABC, Generic[Decision]):
             return Verdict(None, "malformed", str(error))
 
     def free_answer(self, text: str) -> Answer:
-        """The answer of a provider that has no tokeniser, for which words stand in for tokens."""
-        usage = Usage(input=len(self.system.split()) + len(self.user.split()), output=len(text.split()))
-        return Answer(text, "complete", str(self.provider.model), usage, attempts=1)
+        return Answer(text, "complete", str(self.provider.model), self.words_used(text), attempts=1)
+
+    def words_used(self, text: str) -> Usage:
+        """Words stand in for the tokens of a provider that has no tokeniser. A deferred prompt is not counted."""
+        user = vars(self)["user"]
+        prompt = 0 if isinstance(user, Deferred) else len(self.system.split()) + len(user.split())
+        return _usage(prompt, len(text.split()))
 
     def tokens_used(self, answer: Answer) -> int:
         return self._counted(answer).total
@@ -89,6 +101,14 @@ class Request(ABC, Generic[Decision]):
         return (
             usage if usage.output else replace(usage, output=_estimated_tokens(answer.text + (answer.reasoning or "")))
         )
+
+
+Request.user = TextField("user")  # type: ignore[assignment]
+
+
+@functools.lru_cache(maxsize=64)
+def _usage(prompt: int, output: int) -> Usage:
+    return Usage(input=prompt, output=output)
 
 
 def _estimated_tokens(text: str) -> int:

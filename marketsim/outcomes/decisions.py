@@ -17,15 +17,16 @@ def decision_outcomes(decisions: pd.DataFrame, sides: pd.DataFrame) -> Outcomes:
     if decisions.empty:
         return outcomes
     outcomes["herding"] = herding(sides)
-    outcomes["llm_budget_halt_rate"] = float((decisions["reason"] == "budget_halt").mean())
-    answers = decisions[decisions["provider"].notna()]  # A budget halt asked nobody, so it is not an invalid answer.
-    if answers.empty:
+    outcomes["llm_budget_halt_rate"] = float(_equals(decisions, "reason", "budget_halt").mean())
+    asked = ~decisions["provider"].array.isna()  # A budget halt asked nobody, so it is not an invalid answer.
+    if not asked.any():
         return outcomes
-    return {
-        **outcomes,
-        **answer_outcomes(answers),
-        "llm_hold_rate": float((answers["valid"] & (answers["action"] == "hold")).mean()),
-    }
+    held = decisions["valid"].to_numpy() & _equals(decisions, "action", "hold")
+    return {**outcomes, **answer_outcomes(decisions, asked), "llm_hold_rate": float(held[asked].mean())}
+
+
+def _equals(frame: pd.DataFrame, column: str, text: str) -> np.ndarray:
+    return np.asarray(frame[column].array == text, bool)
 
 
 def herding(orders: pd.DataFrame) -> float | None:
@@ -35,8 +36,8 @@ def herding(orders: pd.DataFrame) -> float | None:
     """
     if orders.empty:
         return None
-    buys = (orders["side"] == "buy").to_numpy()
-    _, batch = np.unique(np.column_stack([orders["tick"], orders["asset"]]), axis=0, return_inverse=True)
+    buys, assets = _equals(orders, "side", "buy"), orders["asset"].to_numpy()
+    batch = orders["tick"].to_numpy() * (assets.max() + 1) + assets
     sizes = np.bincount(batch)
     net_buys, n = (2 * np.bincount(batch, buys) - sizes)[sizes >= 2], sizes[sizes >= 2]
     return mean((net_buys**2 - n) / (n * (n - 1)))

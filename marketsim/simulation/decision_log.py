@@ -1,20 +1,18 @@
 """One row for each decision of a replaced slot."""
 
 import functools
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 
-from marketsim.config.llm import Llm
-from marketsim.config.providers import Provider
 from marketsim.config.run import RunConfig
-from marketsim.llm.decision import HOLD, Decision
+from marketsim.llm.decision import HOLD, Decision, OrderTerms
 from marketsim.llm.features import Features
 from marketsim.llm.trader import Role
-from marketsim.messages import Answer, Verdict, answer_columns
-from marketsim.messages.reading import storable
+from marketsim.messages import Answer, Verdict
+from marketsim.messages.decision_columns import answer_table, verdict_table
 
 _TEXT, _WHOLE, _REAL, _FLAG = pa.large_string(), pa.int64(), pa.float64(), pa.bool_()
 _SCHEMA = pa.schema(
@@ -42,10 +40,11 @@ _WITHOUT_MODEL = {
     "latency_s": 0,
     "attempts": 0,
 }
+_NO_ORDER = OrderTerms(None, None, None, None, None)
+_Columns = dict[str, Sequence[Any]]
 
 
-@dataclass(frozen=True)
-class DecisionRecord:
+class DecisionRecord(NamedTuple):
     tick: int
     slot: int
     role: Role
@@ -62,15 +61,19 @@ class DecisionRecord:
 def decision_frame(config: RunConfig, records: list[DecisionRecord]) -> pd.DataFrame:
     if not records:
         return _empty().copy(deep=False)
-    providers, fields = config.providers, config.llm.fields if config.calls_model else {}
+    fields = config.llm.fields if config.calls_model else {}
     schema = pa.schema([*_SCHEMA, *((name, _OF_FIELDS[field.type]) for name, field in fields.items())])
-    rows = [_row(config.llm, providers.get(record.role.cohort), record) for record in records]
-    frame: pd.DataFrame = pa.Table.from_pylist(rows, schema).to_pandas()
+    columns = {**_answered(config, records), **_decided(config, records)}
+    arrays = [
+        pa.array(columns[one.name], one.type) if one.name in columns else pa.nulls(len(records), one.type)
+        for one in schema
+    ]
+    frame: pd.DataFrame = pa.Table.from_arrays(arrays, schema=schema).to_pandas(use_threads=False)
     # An invalid answer leaves a gap, and the columns' types must not depend on whether there was one.
     with_gaps = {"integer": "Int64", "boolean": "boolean"}
     types = {name: with_gaps[field.type] for name, field in fields.items() if field.type in with_gaps}
     for name, dtype in types.items():
-        frame[name] = pd.Series([row.get(name) for row in rows], dtype=dtype)
+        frame[name] = pd.Series(columns[name], dtype=dtype)
     return frame
 
 
@@ -80,43 +83,56 @@ def _empty() -> pd.DataFrame:
     return frame
 
 
-def _row(llm: Llm, provider: Provider | None, record: DecisionRecord) -> dict[str, Any]:
-    verdict, decision, answer = record.verdict, record.verdict.decision, record.answer
-    done = decision if decision and not verdict.cause else HOLD
-    row: dict[str, Any] = {
-        **_WITHOUT_MODEL,
-        **record.features._asdict(),
-        "tick": record.tick,
-        "slot": record.slot,
-        "policy": llm.policy,
-        "cohort": record.role.cohort or "replaced",
-        "prompt_id": record.role.persona,
-        "asset": record.asset,
-        "valid": verdict.cause is None,
-        "reason": verdict.cause,
-        "detail": verdict.detail and storable(verdict.detail),
-        "mid": record.mid,
-        # `action` is what happened. The order's fields are what was asked for, also when that was infeasible.
-        "action": done.action,
-        "orders_placed": len(done.placed),
-        "orders_left_out": sum(bool(order.left_out) for order in decision.orders) if decision else 0,
-        "open_orders": record.open_orders,
-        "own_spread": record.own_spread,
-        "cancels": record.open_orders if done.cancel_all else len(done.cancel),
+def _decided(config: RunConfig, records: list[DecisionRecord]) -> _Columns:
+    """The columns that a matched control has too."""
+    columns: _Columns = dict(zip(DecisionRecord._fields, zip(*records, strict=True), strict=True))
+    roles, verdicts = columns["role"], columns["verdict"]
+    asked = [verdict.decision or HOLD for verdict in verdicts]
+    # `action` is what happened. The order's fields are what was asked for, also when that was infeasible.
+    done = [HOLD if verdict.cause else verdict.decision or HOLD for verdict in verdicts]
+    columns |= zip(Features._fields, zip(*columns["features"], strict=True), strict=True)
+    columns |= verdict_table(verdicts)
+    columns |= {
+        "policy": [config.llm.policy] * len(records),
+        "cohort": [role.cohort or "replaced" for role in roles],
+        "prompt_id": [role.persona for role in roles],
+        "action": [one.action for one in done],
+        "orders_placed": [len(one.placed) for one in done],
+        "orders_left_out": [len(one.orders) - len(one.placed) for one in asked],
+        "cancels": [
+            n if one.cancel_all else len(one.cancel) for one, n in zip(done, columns["open_orders"], strict=True)
+        ],
     }
-    if decision and decision.orders and llm.max_orders == 1:
-        (order,) = decision.orders
-        row |= {
-            "side": order.side,
-            "order_type": order.order_type,
-            "quantity": None if order.quantity is None else float(order.quantity),
-            "limit_price": order.limit_price,
-            "limit_offset": None if order.limit_price is None else order.limit_price / record.mid - 1,
+    if config.llm.max_orders == 1:
+        orders = [one.orders[0] if one.orders else _NO_ORDER for one in asked]
+        _, sides, order_types, quantities, prices, _ = zip(*orders, strict=True)
+        columns |= {
+            "side": sides,
+            "order_type": order_types,
+            "quantity": [None if lots is None else float(lots) for lots in quantities],
+            "limit_price": prices,
+            "limit_offset": [
+                None if price is None else price / mid - 1 for price, mid in zip(prices, columns["mid"], strict=True)
+            ],
         }
-    if answer and decision:
-        row |= {name: getattr(decision, name) for name in ("confidence", "rationale", "forecast", "note", "post")}
-        row |= decision.fields
-    if answer and provider:
-        row |= answer_columns(provider, answer, verdict)
-        row["prompt_hash"] = record.prompt_hash
-    return row
+    return columns
+
+
+def _answered(config: RunConfig, records: list[DecisionRecord]) -> _Columns:
+    """The columns that only an answer fills. A matched control and a budget halt have none."""
+    providers, rows = config.providers, [row for row, record in enumerate(records) if record.answer]
+    verdicts = [records[row].verdict for row in rows]
+    answers = [answer for record in records if (answer := record.answer)]
+    said = [verdict.decision for verdict in verdicts]
+    columns = answer_table([providers[records[row].role.cohort] for row in rows], answers, verdicts)
+    for name in ("confidence", "rationale", "forecast", "note", "post"):
+        columns[name] = [one and getattr(one, name) for one in said]
+    for name in config.llm.fields if config.calls_model else ():
+        columns[name] = [one and one.fields.get(name) for one in said]
+    if len(rows) == len(records):
+        return {**columns}
+    padded: dict[str, list[Any]] = {name: [_WITHOUT_MODEL.get(name)] * len(records) for name in columns}
+    for name, cells in columns.items():
+        for row, cell in zip(rows, cells, strict=True):
+            padded[name][row] = cell
+    return {**padded}

@@ -21,7 +21,7 @@ class FreeProviders:
         """Returns None if the request is for a provider that has to be called."""
         provider = request.provider
         if isinstance(provider, MockProvider):
-            return request.free_answer(request.mock_text(provider))
+            return request.mock_answer(provider)
         if not isinstance(provider, LibraryProvider):
             return None
         if provider not in self._libraries:

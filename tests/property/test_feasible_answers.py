@@ -15,11 +15,11 @@ from marketsim.exchange.orders import BUY, SELL, Rules
 from marketsim.exchange.venue import Quote
 from marketsim.gateway.providers.listed_numbers import with_listed_numbers
 from marketsim.llm.answer_form import AnswerForm
-from marketsim.llm.briefing import limits_of
 from marketsim.llm.constrained_schema import feasible_schema
 from marketsim.llm.market_rules import MarketRules
 from marketsim.llm.order_feasibility import Limits
 from marketsim.llm.own_fields import OwnField
+from marketsim.llm.turn import limits_of
 from marketsim.traders.intents import limit
 from marketsim.traders.observation import Observation, PublicRecord
 
@@ -157,7 +157,7 @@ def test_orders_beyond_the_account_or_during_a_halt_are_ruled_out():
     assert not can_be_written("buy", 20, None)
     assert not can_be_written("sell", 8, None)
     assert not can_be_written("sell", 1, "100.005")
-    assert not can_be_written("sell", 1, None, Limits(**vars(LIMITS) | {"halted": True}))
+    assert not can_be_written("sell", 1, None, LIMITS._replace(halted=True))
 
 
 def test_listed_prices_are_every_step_near_the_midpoint_and_coarser_beyond():

@@ -4,8 +4,14 @@ from marketsim.llm.request import OrderRequest
 from marketsim.messages import Answer, Draw
 
 
+def rendered(request):
+    """The mock's prompt can be read after its round only if it was read during it."""
+    assert isinstance(request.user, str)
+    return request
+
+
 def mock_answer(request):
-    return request.free_answer(request.mock_text(request.provider))
+    return rendered(request).mock_answer(request.provider)
 
 
 def judge_text(text, stop, form, limits):

@@ -11,6 +11,8 @@ from marketsim.config.trees import merged
 from marketsim.kind import kind_of
 from marketsim.kind.outcomes import outcomes_of
 
+from support.orders import rendered
+
 
 def changed(config, *settings):
     """Composing is most of a small run's time, so `KEY=VALUE` settings are laid over a run's that exist."""
@@ -29,7 +31,7 @@ def play(config, script=None, seed=1):
     running, asked = kind_of(config).start(config, seed), {}
     requests = running.advance()
     while requests:
-        asked |= {(one.draw.tick, one.draw.slot): one for one in requests}
+        asked |= {(one.draw.tick, one.draw.slot): rendered(one) for one in requests}
         texts = [written(script(one)) if script else one.mock_text(one.provider) for one in requests]
         requests = running.advance([one.free_answer(text) for one, text in zip(requests, texts, strict=True)])
     done = running.finished

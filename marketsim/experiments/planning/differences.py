@@ -8,6 +8,7 @@ import pandas as pd
 from marketsim.experiments.planning.replay import Replay
 from marketsim.kind import kind_of
 from marketsim.messages import BOOKKEEPING_COLUMNS, BOOKKEEPING_OUTCOMES
+from marketsim.messages.deferred import FREE_PROVIDERS
 from marketsim.store.runs import frame_file
 
 
@@ -18,12 +19,27 @@ def replay_difference(saved: Mapping[str, pd.DataFrame], replayed: Replay, *, al
     fresh, slack = replayed.run.finished, kind_of(replayed.run.settings).tolerance
     for name, frame in saved.items():
         again = fresh.event_log() if name == "events" and fresh.event_log else fresh.frames[name]
+        if name == "decisions" and allow_new_columns:
+            _adopt_prompt_records(again, frame)
         again = again.reset_index(drop=True)
         pair = frame, without_new_columns(again, frame) if allow_new_columns else again
         old, new = (one.drop(columns=list(BOOKKEEPING_COLUMNS), errors="ignore") for one in pair)
         if difference := first_difference(old, new, slack=slack):
             return f"{frame_file(name)}, {difference}"
     return None
+
+
+def _adopt_prompt_records(fresh: pd.DataFrame, saved: pd.DataFrame) -> None:
+    """Earlier releases recorded the digest and the length of a prompt that the mock or a library did not read.
+
+    Neither has any part in the run. The replay takes them over in place, so that its outcomes agree as well.
+    """
+    if len(fresh) != len(saved) or "provider" not in fresh:
+        return
+    unread = fresh["provider"].isin(FREE_PROVIDERS)
+    for name in {"prompt_hash", "input_tokens"} & {*fresh} & {*saved}:
+        unrecorded = unread & (fresh[name].isna() if name == "prompt_hash" else fresh[name] == 0)
+        fresh[name] = fresh[name].mask(unrecorded, saved[name].set_axis(fresh.index))
 
 
 def table_difference(

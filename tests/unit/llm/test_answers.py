@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -88,7 +87,7 @@ def test_an_order_that_cannot_be_carried_out_is_not_repaired(fields, detail):
 
 
 def test_an_order_may_take_exactly_all_of_the_cash():
-    rescaled, limits = AnswerForm(price_scale=25), (replace(LIMITS, buying_power=42),)
+    rescaled, limits = AnswerForm(price_scale=25), (LIMITS._replace(buying_power=42),)
     assert verdict(form=rescaled, limits=limits, quantity=3, limit_price=350).cause is None
     assert verdict(form=rescaled, limits=limits, quantity=3, limit_price=350.25).cause == "infeasible"
 

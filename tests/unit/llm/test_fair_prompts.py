@@ -15,6 +15,7 @@ from marketsim.simulation.frames import frames_of
 from marketsim.simulation.run import Simulation
 
 from support.market import config_with
+from support.orders import rendered
 
 FULL_PACKS = ["default", "personas_mixed", "paraphrase_1", "paraphrase_2", "paraphrase_3", "neutral", "rescaled"]
 PACKS = [*FULL_PACKS, "small_model"]
@@ -25,7 +26,7 @@ def played(config, decide=lambda request: HOLD, seed=1):
     simulation, asked = Simulation(config, seed), []
     requests = simulation.advance()
     while requests:
-        asked += requests
+        asked += map(rendered, requests)
         requests = simulation.advance([one.free_answer(one.form.write(decide(one))) for one in requests])
     return frames_of(simulation), asked
 
