@@ -55,7 +55,8 @@ def _frame(columns: dict[str, Any]) -> pd.DataFrame:
         (column[None] if isinstance(column, np.ndarray) else column, place)
         for column, place in zip(columns.values(), places, strict=True)
     ]
-    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, pd.RangeIndex(rows), _header(tuple(columns)).view())
+    header = _header(tuple(columns)).copy(deep=True)  # A user's edit of one frame must not reach the next run's.
+    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, pd.RangeIndex(rows), header)
     return frame
 
 

@@ -1,5 +1,6 @@
 """Whole runs of the shipped baselines, without shocks unless a test needs one."""
 
+import pandas as pd
 import pytest
 
 import marketsim
@@ -106,3 +107,16 @@ def test_a_run_in_which_nobody_trades_is_flagged_and_has_a_midpoint():
     assert (run.outcomes["no_trades"], run.outcomes["trades"]) == (True, 0)
     from_trades = ["effective_spread_bp", "impact_bp_per_100", "rad", "rd"]
     assert {name: run.outcomes[name] for name in from_trades} == dict.fromkeys(from_trades)
+
+
+def test_a_runs_frames_can_be_edited_without_changing_the_next_runs():
+    config = marketsim.load_config("market.ticks=120")
+    first = marketsim.simulate(config, 1)
+    frames = [first.ticks, first.trades, first.agents]
+    before = [frame.copy().set_axis(list(frame), axis=1) for frame in frames]
+    for frame in frames:
+        frame.iloc[0] = frame.iloc[-1]
+        frame.columns.name = "renamed"
+    second = marketsim.simulate(config, 1)
+    for frame, expected in zip([second.ticks, second.trades, second.agents], before, strict=True):
+        pd.testing.assert_frame_equal(frame, expected)
