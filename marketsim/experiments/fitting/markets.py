@@ -94,6 +94,7 @@ def _parameters(volatility_bp: float) -> list[Parameter]:
         Parameter(f"{fundamentalist}.lots_per_percent", *(lots * 100 / volatility_bp for lots in (2, 15, 60))),
         Parameter(f"{fundamentalist}.reach", 0.3, 0.7, 1, in_logs=False),
         Parameter("population.types.noise.median_lots", 2, 6, 20),
+        Parameter("population.types.noise.lots_log_sd", 0, 0.4, 1.2, in_logs=False),
         Parameter("population.types.market_maker.volatility_multiple", 0.2, 1, 3),
     ]
 

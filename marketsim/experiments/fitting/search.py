@@ -20,6 +20,8 @@ Simulate = Callable[[Sequence[tuple[Settings, int]]], pd.DataFrame]
 _SEEDS_PER_SLOPE_SEED = 6
 _SLOPE_STEP = 0.15  # Of a parameter's range, to each side. A run is chaotic, so a small step would measure noise.
 _PULL = 1.0  # A whole range away from its start, a parameter costs as much as a gap of this many standard errors.
+_FIRST_STEP = 0.6
+_CLOSE_ENOUGH = 0.5  # Standard errors. The mean of a few dozen seeds is no more exact than that.
 _UNDEFINED_GAP = 1000.0
 MOST_ONE_SIDED = 0.02
 """The share of ticks without a bid or an ask above which the search counts a market as worse."""
@@ -55,30 +57,50 @@ class Search:
         return min(self.trials, key=lambda trial: trial.cost)
 
     def run(self) -> None:
-        """Noise shrinks the trust region too early, so the optimiser starts anew from its best while that helps."""
-        while (left := self._most_trials - len(self.trials)) > 0:
-            before = self.best if self.trials else None
-            start = np.array(before.positions) if before else self._start
-            most = left + (1 if before else 0)  # Its first evaluation is then of a trial that is known.
-            least_squares(self._residuals, start, self._jacobian, (0, 1), xtol=0.03, ftol=None, max_nfev=most)
-            if self.best is before:
+        """Noise shrinks the trust region too early, so the optimiser starts anew from its best until that is close."""
+        self._residuals(self._start)
+        while (tried := len(self.trials)) < self._most_trials and self.best.distance > _CLOSE_ENOUGH:
+            self._descend(np.array(self.best.positions), self._most_trials - tried)
+            if len(self.trials) == tried:
                 return
 
+    def _descend(self, origin: Floats, trials: int) -> None:
+        """It works on moves from the origin, because SciPy's first trust region is `x_scale` only at zero."""
+        least_squares(
+            lambda move: self._residuals(origin + move),
+            np.zeros(len(origin)),
+            lambda move: self._jacobian(origin + move),
+            bounds=(-origin, 1 - origin),
+            x_scale=_FIRST_STEP,
+            xtol=0.2,
+            ftol=None,
+            max_nfev=trials + 1,  # The first is of the origin, which is known.
+        )
+
     def gap_slopes(self, positions: Floats, seeds: Sequence[int]) -> Floats:
-        """A row for each moment and one for the book, and a column for each parameter."""
+        """A row for each moment and one for the book, and a column for each parameter.
+
+        The gaps are those of single runs, mostly in logs, so that one run's huge kurtosis does not set the direction.
+        """
         moves = np.eye(len(positions)) * _SLOPE_STEP
         above, below = np.clip(positions + moves, 0, 1), np.clip(positions - moves, 0, 1)
-        gaps = np.array([self._gaps(means) for means in self._means([*above, *below], seeds)])
-        slopes: Floats = (gaps[: len(above)] - gaps[len(above) :]).T / (above - below).diagonal()
+        runs = self._simulate([(self._markets.free(one.tolist()), seed) for one in (*above, *below) for seed in seeds])
+        gaps = np.array([self._gaps(run) for _, run in runs.iterrows()]).reshape(2, len(positions), len(seeds), -1)
+        slopes: Floats = (gaps[0] - gaps[1]).mean(axis=1).T / (above - below).diagonal()
         return slopes
 
     def _residuals(self, positions: Floats) -> Floats:
-        (means,) = self._means([positions], self._seeds)
-        gaps, free = self._gaps(means), self._markets.free(positions.tolist())
+        free = self._markets.free(positions.tolist())
+        means = self._simulate([(free, seed) for seed in self._seeds]).mean()
+        gaps = self._gaps(means)
         residuals = np.r_[gaps, _PULL * (positions - self._start)]
         if all(trial.free != free for trial in self.trials):
             distance, cost = (float(np.linalg.norm(part)) for part in (gaps[:-1], residuals))
-            self.trials.append(Trial(tuple(positions.tolist()), free, means, distance, cost))
+            self.trials.append(
+                Trial(
+                    tuple(positions.tolist()), free, {str(name): mean for name, mean in means.items()}, distance, cost
+                )
+            )
             self._on_trial(self.trials)
         return residuals
 
@@ -91,12 +113,7 @@ class Search:
         self._slopes_taken += 1
         return np.vstack([self.gap_slopes(positions, seeds), _PULL * np.eye(len(positions))])
 
-    def _means(self, points: Sequence[Floats], seeds: Sequence[int]) -> list[dict[str, float]]:
-        runs = self._simulate([(self._markets.free(point.tolist()), seed) for point in points for seed in seeds])
-        means = runs.groupby(np.arange(len(runs)) // len(seeds)).mean()
-        return [{str(name): float(mean) for name, mean in row.items()} for _, row in means.iterrows()]
-
-    def _gaps(self, means: dict[str, float]) -> Floats:
-        gaps = [moment.gap(means[moment.name]) for moment in self._moments]
-        thin_book = max(means["one_sided_share"] / MOST_ONE_SIDED - 1, 0)
+    def _gaps(self, outcomes: pd.Series) -> Floats:
+        gaps = [moment.gap(outcomes[moment.name]) for moment in self._moments]
+        thin_book = max(outcomes["one_sided_share"] / MOST_ONE_SIDED - 1, 0)
         return np.nan_to_num(np.array([*gaps, thin_book]), nan=_UNDEFINED_GAP)
