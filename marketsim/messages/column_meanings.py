@@ -11,7 +11,7 @@ ANSWERS = {
     "detail": "More on that reason. For a refusal it is the provider's code or explanation.",
     "rationale": "The reason that the answer gives, in the model's words.",
     "reasoning": "The model's thinking, or its summary, if the provider returned any.",
-    "input_tokens": "Fresh input tokens of the stored answer, whenever it was bought.",
+    "input_tokens": "Fresh input tokens of the stored answer, whenever it was bought; 0 if no prompt was rendered.",
     "cached_input_tokens": "Its input tokens that were read from the provider's prompt cache.",
     "cache_write_tokens": "Its input tokens that were written to the provider's prompt cache.",
     "output_tokens": "Its output tokens, the reasoning included.",
