@@ -9,13 +9,14 @@ import pandas as pd
 import pytest
 
 import marketsim as api
+from marketsim.analysis.library import build_library
 from marketsim.experiments.launch.outcomes_table import outcomes_table
 from marketsim.experiments.launch.pairing import pair_the_rest
 from marketsim.experiments.launch.saving import written
 from marketsim.experiments.launch.user_code import UserCode
 from marketsim.experiments.launch.worker import Setting, run_batch
 from marketsim.experiments.planning import plan_work, processes
-from marketsim.store import RunFolder, Workspace
+from marketsim.store import RunFolder, Workspace, libraries
 
 from support.launching import study
 
@@ -96,3 +97,13 @@ def test_a_long_wait_is_handed_to_other_processes_and_a_short_one_is_not(monkeyp
     assert (list(processes.mapped(abs, range(-99, 0))), pools) == (list(range(99, 0, -1)), [])
     assert list(processes.mapped(time.sleep, [0.6, *[0] * 20])) == [None] * 21
     assert len(pools) == 1
+
+
+def test_a_library_reaches_a_worker_that_lacks_the_drivers_disk(demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(libraries, "_received", {})
+    build_library(demo, cells=["dose_010"])
+    work = planned("+design=smoke", "provider=library")
+    code = UserCode.of([work.config], work.folder.workspace, shared_disk=False)
+    setting = Setting(Workspace(tmp_path / "elsewhere"), code, tmp_path / "elsewhere/launch.log")
+    results = [result for results in run_batch(pickle.dumps(work.jobs), None, setting) for result in results]
+    assert [result.summary.traits.providers for result in results] == [(), ("library",)]
