@@ -106,4 +106,4 @@ def test_a_library_reaches_a_worker_that_lacks_the_drivers_disk(demo, tmp_path, 
     code = UserCode.of([work.config], work.folder.workspace, shared_disk=False)
     setting = Setting(Workspace(tmp_path / "elsewhere"), code, tmp_path / "elsewhere/launch.log")
     results = [result for results in run_batch(pickle.dumps(work.jobs), None, setting) for result in results]
-    assert [result.summary.traits.providers for result in results] == [(), ("library",)]
+    assert [result.summary.traits.providers for result in results] == [(), ("library", "mock")]
