@@ -43,6 +43,8 @@ def core_extensions() -> list[Extension]:
         if sys.platform == "linux":
             # Otherwise every function of a shared library is called through a table, and none is inlined.
             extension.extra_compile_args += ["-fno-semantic-interposition", "-fno-plt"]
+            # mypyc's error handling makes a one-line method look too long for GCC to inline. Clang ignores these.
+            extension.extra_compile_args += ["--param=max-inline-insns-auto=120", "--param=inline-unit-growth=100"]
     return extensions
 
 

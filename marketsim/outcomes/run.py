@@ -77,7 +77,7 @@ def _built_in_outcomes(frames: Frames, config: RunConfig) -> Outcomes:
         **(forecasts.forecast_outcomes(frames.decisions, sides, markets, config) if _forecasts(config) else {}),
         **(forecasts.field_outcomes(frames.decisions, markets, config) if config.calls_model else {}),
         **cohort_outcomes(frames, config.cohorts, sides),
-        "orders": int(frames.agents["orders"].sum()),
+        "orders": int(frames.agents["orders"].to_numpy().sum()),
         "trades": len(frames.trades),
         "no_trades": any(len(series.trades["lots"]) == 0 for assets in markets for series in assets),
     } | _experience(by_market)

@@ -59,22 +59,24 @@ class Seat:
         self.away_until = 0
         self._drawn = slot
         self._trader: Any = None
+        self._compiled: CompiledTrader | None = None  # The same trader, if it is a compiled copy.
 
     @property
     def trader(self) -> Any:
         """Made when it is first needed: in a large population, many never wake."""
         if self._trader is None:
-            self._trader = self.factory.trader(self._drawn)
+            self._trader = trader = self.factory.trader(self._drawn)
+            self._compiled = trader if isinstance(trader, CompiledTrader) else None
         return self._trader
 
-
-def _decide(trader: Any, market: Observation) -> list[Intent]:
-    if isinstance(trader, CompiledTrader):
-        return trader.decide(market)
-    intents = trader.decide(market)
-    if not isinstance(intents, list):
-        raise TypeError(f"{type(trader).__name__}.decide must return a list of intents")
-    return intents
+    def decide(self, market: Observation) -> list[Intent]:
+        trader = self.trader
+        if self._compiled is not None:
+            return self._compiled.decide(market)
+        intents = trader.decide(market)
+        if not isinstance(intents, list):
+            raise TypeError(f"{type(trader).__name__}.decide must return a list of intents")
+        return intents
 
 
 class Floor:
@@ -141,7 +143,7 @@ class Floor:
             self.schedule(seat, tick)
             if tick >= seat.away_until:
                 seat.factory.random.at(seat.slot, tick)
-                for intent in _decide(seat.trader, self.observe(seat)):
+                for intent in seat.decide(self.observe(seat)):
                     self.send(seat, intent)
         self._calendar[tick].clear()
 

@@ -66,9 +66,17 @@ def _header(names: tuple[str, ...]) -> "pd.Index[str]":
 
 
 def _labels(names: Sequence[str | None], chosen: NDArray[np.int64]) -> Any:
-    text, is_empty = pa.large_string(), all(name is None for name in names)
-    labels = pa.nulls(len(chosen), text) if is_empty else pa.array(names, text).take(chosen)
+    if len(set(names)) == 1:
+        labels = _repeated(names[0], len(chosen))
+    else:
+        labels = pa.array(names, pa.large_string()).take(chosen)
     return pd.arrays.ArrowStringArray(labels, dtype=_TEXT)  # type: ignore[call-arg]
+
+
+@functools.lru_cache(maxsize=8)
+def _repeated(label: str | None, rows: int) -> pa.Array:
+    """Arrow's arrays never change, so runs can share one."""
+    return pa.repeat(pa.scalar(label, pa.large_string()), rows)
 
 
 def _unpack(numbers: NDArray[Any], names: tuple[str, ...]) -> dict[str, Any]:

@@ -55,10 +55,11 @@ class Simulation:
     def _run(self) -> Asking:
         market, floor, exchange = self.config.market, self.floor, self.exchange
         rates, period_ticks = period_rates_ppb(market), market.period_ticks
-        has_readers = self.config.calls_model
+        has_readers, has_shocks = self.config.calls_model, bool(self.config.shocks)
         for tick in range(market.ticks):
             exchange.open_tick(tick)
-            self._shocks.apply(tick)
+            if has_shocks:
+                self._shocks.apply(tick)
             if tick and tick % period_ticks == 0:
                 exchange.ledger.pay_interest(*rates)
                 floor.pay_dividends(tick)
