@@ -99,7 +99,9 @@ def _sides(frames: Frames, config: RunConfig) -> pd.DataFrame:
     """A row for each decision that took a side."""
     if (orders := _order_lists(frames, config)) is not None:
         return order_lists.net_sides(orders)
-    return frames.decisions[frames.decisions["action"] == "order"] if len(frames.decisions) else frames.decisions
+    if frames.decisions.empty:
+        return frames.decisions
+    return frames.decisions.filter(["tick", "slot", "asset", "side", "cohort"])[frames.decisions["action"] == "order"]
 
 
 def _by_market(config: RunConfig) -> dict[str, tuple[int, str]]:

@@ -2,12 +2,11 @@
 
 import functools
 from collections.abc import Mapping
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
-from marketsim.llm.blotter import Blotter, Ticket
+from marketsim.llm.blotter import Blotter
 from marketsim.llm.trader import Role
 
 _TEXT, _WHOLE, _REAL = pa.large_string(), pa.int64(), pa.float64()
@@ -26,10 +25,19 @@ _AS_ON_THE_TICKET = (
 
 
 def order_frame(blotters: Mapping[int, Blotter], roles: Mapping[int, Role]) -> pd.DataFrame:
-    rows = [_row(slot, roles[slot], ticket) for slot, blotter in blotters.items() for ticket in blotter.tickets]
+    rows = [(slot, ticket) for slot, blotter in blotters.items() for ticket in blotter.tickets]
     if not rows:
         return _empty().copy(deep=False)
-    frame: pd.DataFrame = pa.Table.from_pylist(sorted(rows, key=lambda row: row["tick"]), _SCHEMA).to_pandas()
+    slots, tickets = zip(*sorted(rows, key=lambda row: row[1].tick), strict=True)
+    columns = {
+        **{name: [getattr(ticket, name) for ticket in tickets] for name in _AS_ON_THE_TICKET},
+        "slot": slots,
+        "cohort": [roles[slot].cohort or "replaced" for slot in slots],
+        "order": [ticket.id for ticket in tickets],
+        "fill_price": [ticket.turnover / ticket.filled_lots if ticket.filled_lots else None for ticket in tickets],
+        "exchange_order": [ticket.exchange_id for ticket in tickets],
+    }
+    frame: pd.DataFrame = pa.Table.from_pydict(columns, _SCHEMA).to_pandas(use_threads=False)
     return frame
 
 
@@ -37,14 +45,3 @@ def order_frame(blotters: Mapping[int, Blotter], roles: Mapping[int, Role]) -> p
 def _empty() -> pd.DataFrame:
     frame: pd.DataFrame = _SCHEMA.empty_table().to_pandas()
     return frame
-
-
-def _row(slot: int, role: Role, ticket: Ticket) -> dict[str, Any]:
-    return {
-        **{name: getattr(ticket, name) for name in _AS_ON_THE_TICKET},
-        "slot": slot,
-        "cohort": role.cohort or "replaced",
-        "order": ticket.id,
-        "fill_price": ticket.turnover / ticket.filled_lots if ticket.filled_lots else None,
-        "exchange_order": ticket.exchange_id,
-    }
