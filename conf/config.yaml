@@ -12,8 +12,14 @@ first_seed: 101
 only: null
 hypotheses: {}
 alpha: 0.05
+adjust: false
 extends: null
 targets: {}
+
+twins:
+  redraws: 4
+  free_seeds: 32
+  fitting_seeds: 150
 
 output:
   events: false

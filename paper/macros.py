@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from marketsim.analysis.inference.adjustment import UNADJUSTED, is_adjusted
 from marketsim.analysis.inference.statistics import EXACT_PAIRS, FLIPS
 from marketsim.analysis.report.results import Results
 from marketsim.analysis.report.tables import latex_text, number, p_value
@@ -70,7 +71,7 @@ def _design(results: Results) -> dict[str, str]:
 
 
 def _hypotheses(results: Results) -> Iterator[tuple[str, str]]:
-    r"""`selling_pressure` gives `\SellingPressureEffect`, `...Interval`, `...P` and `...Verdict`."""
+    r"""`selling_pressure` gives `\SellingPressureEffect`, `...Interval`, `...Unadjusted`, `...P` and `...Verdict`."""
     effects = results.study.effects
     claims: list[Any] = effects[effects["status"].isin(["confirmatory", "interim"])].to_dict("records")
     for claim in claims:
@@ -80,8 +81,18 @@ def _hypotheses(results: Results) -> Iterator[tuple[str, str]]:
         unit = "percentage points" if measure.unit == "%" else measure.unit
         yield f"{name}Effect", f"{estimate} {unit}"
         yield f"{name}Interval", f"{low} to {high}"
+        yield f"{name}Unadjusted", _unadjusted(claim, measure.scale)
         yield f"{name}P", p_value(claim["p_adjusted"])
         yield f"{name}Verdict", _verdict(claim)
+
+
+def _unadjusted(claim: Any, scale: float) -> str:
+    """It follows the interval, and is empty unless twins adjust the claim."""
+    if not is_adjusted(claim):
+        return ""
+    bounds = [claim[key] * scale for key in UNADJUSTED]
+    estimate, low, high = (number(one, max(map(abs, bounds))) for one in bounds)
+    return f"; without free twins {estimate}, from {low} to {high}"
 
 
 def _verdict(claim: Any) -> str:

@@ -4,6 +4,7 @@ defaults:
   - override /provider: openai
 
 seeds: 12
+adjust: true
 
 market:
   ticks: 30                       # a tick is a period, and ends with an auction

@@ -3,6 +3,7 @@ defaults:
   - override /provider: openai
 
 seeds: 12
+adjust: true
 
 cells:
   control: {}

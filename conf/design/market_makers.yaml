@@ -3,6 +3,7 @@ defaults:
   - override /provider: openai
 
 seeds: 12
+adjust: true
 market: {ticks: 80, warmup: 20}
 
 llm:

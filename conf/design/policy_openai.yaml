@@ -4,6 +4,7 @@ defaults:
   - override /provider: openai
 
 seeds: 30
+adjust: true
 market:
   halts: {band: null}             # the untreated market has none
 shocks: [{kind: selloff, tick: 300, size: 0.15, duration: 30}]

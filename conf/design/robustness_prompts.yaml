@@ -3,6 +3,7 @@ defaults:
   - override /provider: openai
 
 seeds: 12
+adjust: true
 llm: {share: 0.25}
 
 cells:

@@ -3,6 +3,7 @@ defaults:
   - override /provider: openai
 
 seeds: 30
+adjust: true
 
 cells:
   classical_up: {shocks: &up [{kind: rumour, tick: 300, size: 0.1}]}

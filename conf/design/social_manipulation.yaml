@@ -4,6 +4,7 @@ defaults:
   - override /provider: openai
 
 seeds: 12
+adjust: true
 population: {size: 9}
 
 market:

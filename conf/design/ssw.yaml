@@ -4,6 +4,7 @@ defaults:
   - override /provider: openai
 
 seeds: 12
+adjust: true
 
 cells:
   control: {}

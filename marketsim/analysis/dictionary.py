@@ -35,8 +35,9 @@ EFFECTS = {
     "versus": "The cells with negative weights, or the factor's first value.",
     "outcome": "What is measured.",
     "pairs": "Seeds that have the outcome in every one of those cells.",
-    "estimate": "Mean over those seeds of the weighted sum.",
-    "ci_low": "Lower end of the interval that inverts the test; not adjusted. Null below 6 pairs, as flags then says.",
+    "estimate": "Mean over those seeds of the weighted sum, less each seed's luck where adjustment is twins.",
+    "ci_low": "Lower end of the interval that inverts the test, whatever the number of tests. Null below 6 pairs, as "
+    "flags then says.",
     "ci_high": "Upper end of that interval.",
     "confidence": "Of that interval: 1 - alpha, or 1 - 2 alpha for an equivalence test.",
     "p": "Two-sided sign-flip p, or that of the equivalence test.",
@@ -48,6 +49,24 @@ EFFECTS = {
     "missing_seeds": "Seeds that were dropped, for a missing run or a null outcome.",
     "flags": "Reasons for caution: the mock provider, a demonstration prompt, validity under 90%, constrained against "
     "unconstrained answers, pairs lost to null outcomes, too few pairs or too few that differ, an edit since the plan.",
+    "adjustment": "Only with adjust. It is twins if free twins adjust the row's estimate, interval and p; none and a "
+    "reason if they do not; null unless the row is a planned hypothesis about a model.",
+    "unadjusted_estimate": "Only with adjust: the estimate without twins.",
+    "unadjusted_ci_low": "Only with adjust: ci_low without twins.",
+    "unadjusted_ci_high": "Only with adjust: ci_high without twins.",
+    "unadjusted_p": "Only with adjust: p without twins. It decides nothing.",
+}
+
+TWIN_RUNS = {
+    "hypothesis": "The hypothesis that the run adjusts.",
+    "seed": "The study's seed whose luck it helps to measure.",
+    "cell": "The cell that it is a twin of.",
+    "policy": "The free policy in place of the cell's models; null for a cell without a model.",
+    "outcome": "What is measured.",
+    "redraw": "The number of the policy's own random draws.",
+    "run_seed": "The seed that it ran on: the study's, or one of that seed's free seeds.",
+    "value": "Its outcome. If that was null, the twin's mean in the fitting.",
+    "weight": "A seed's luck is the sum of weight times value over its rows, and is taken from its difference.",
 }
 
 

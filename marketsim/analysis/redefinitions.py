@@ -18,6 +18,7 @@ from marketsim.kind.outcomes import built_in_outcomes
 from marketsim.kind.saved_run import NotReplayableError
 from marketsim.messages import BOOKKEEPING_OUTCOMES
 from marketsim.store import Manifest, RunFolder, Study
+from marketsim.store.twins import readable_twins
 
 _TOLERANCE = 1e-9  # Another machine's sums may differ in their last digits.
 _REBUILT_SEEDS = 20
@@ -117,10 +118,14 @@ def _differing_pairs(study: Study, whole: set[tuple[str, int]]) -> set[str]:
 
 def _retested_rows(study: Study) -> pd.DataFrame:
     """The stored effects for which the stored outcomes now give other figures, or another status."""
+    from marketsim.analysis.inference.adjustment import WITHOUT_TWINS
     from marketsim.analysis.inference.effects import effects_table
 
     stored = study.effects
-    fresh = effects_table(study.outcomes, study.config, study.plan).drop_duplicates(_ROW).assign(is_known=True)
+    fresh = effects_table(study.outcomes, study.config, study.plan, readable_twins(study.path, study.plan))
+    if study.plan.adjust and fresh["adjustment"].eq(WITHOUT_TWINS).any():  # The loss of a file redefines nothing.
+        stored = stored[stored["hypothesis"].isna()]
+    fresh = fresh.drop_duplicates(_ROW).assign(is_known=True)
     again = stored[_ROW].merge(fresh, how="left", on=_ROW)
     is_planned, is_known = stored["hypothesis"].notna().to_numpy(), again["is_known"].notna().to_numpy()
 

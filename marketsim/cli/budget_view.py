@@ -69,6 +69,11 @@ def _show_sensitivities(check: "DesignCheck") -> None:
         )
     else:
         console.print(f"The sd is the 80% upper limit of the spread in {check.basis}.")
+    for one in check.sensitivities:
+        if one.unadjusted_sd:
+            console.print(f"{one.hypothesis}: the sd is with free twins. Without them it is {one.unadjusted_sd:.3g}.")
+    if check.adjust and check.basis == "optimistic":
+        console.print("No saving from free twins is counted: it depends on the model, so only a pilot can show one.")
     if check.pilot_differs_in:
         console.print(f"The pilot differs in {', '.join(check.pilot_differs_in)}, so its spread may not carry over.")
     if any(one.sd is None for one in check.sensitivities):
@@ -81,6 +86,8 @@ def show_work(costs: Estimate) -> None:
     done = costs.runs - costs.runs_to_do
     names = ", ".join(costs.studies)
     console.print(f"{names}: {count(costs.runs, 'run')}, {done:,} already finished, {costs.runs_to_do:,} to do.")
+    if costs.twin_runs:
+        console.print(f"Twins: at most {count(costs.twin_runs, 'free run')}, which are made first and call no model.")
     if costs.calls_to_buy:
         console.print(
             f"Calls: {costs.calls:,} in all, {costs.calls_to_buy:,} to buy; "

@@ -1,5 +1,6 @@
 """The commands that take a design."""
 
+import functools
 from typing import Annotated
 
 import typer
@@ -66,7 +67,8 @@ def budget(
 
     studies, workspace = load_studies(overrides or [], config_dir, multirun), Workspace.find()
     work = plan_work(studies, workspace)
-    checks = [check for study in studies if (check := design_check(study, workspace, pilot, effect or []))]
+    say = functools.partial(typer.echo, err=True)  # Standard output may be JSON.
+    checks = [check for study in studies if (check := design_check(study, workspace, pilot, effect or [], say))]
     show_budget(estimate(work), checks, list(notices(work)), as_json)
 
 

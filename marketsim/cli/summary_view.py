@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from marketsim.analysis.inference.adjustment import adjustment_note, is_adjusted
 from marketsim.analysis.inference.contrasts import MOCK_FLAG
 from marketsim.cli.output import console, count, print_table, short, usd
 from marketsim.config.saved_settings import as_saved
@@ -99,13 +100,14 @@ def _show_hypotheses(study: Study) -> None:
                 "adjusted",
                 "",
             ],
-            [_hypothesis_row(row) for row in family],
+            [line for row in family for line in (_hypothesis_row(row), *_unadjusted_rows(row))],
             text_columns=2,
         )
         for row in family:
             flags = [] if pd.isna(row["flags"]) else [flag for flag in row["flags"].split("; ") if flag != MOCK_FLAG]
             missing = [] if pd.isna(row["missing_seeds"]) else [f"seeds without a pair: {row['missing_seeds']}"]
-            if notes := [*([] if pd.isna(row["kind"]) else [row["kind"]]), *missing, *flags]:
+            about = filter(None, [None if pd.isna(row["kind"]) else row["kind"], adjustment_note(row)])
+            if notes := [*about, *missing, *flags]:
                 console.print(f"  {row['hypothesis']}: {'; '.join(notes)}")
 
 
@@ -121,6 +123,14 @@ def _hypothesis_row(row: Any) -> list[str]:
         _number(row["p_adjusted"], ".3g"),
         decided if row["rejected"] else "",
     ]
+
+
+def _unadjusted_rows(row: Any) -> list[list[str]]:
+    if not is_adjusted(row):
+        return []
+    plain = row | {name: row[f"unadjusted_{name}"] for name in ("ci_low", "ci_high")}
+    estimate, p = _number(row["unadjusted_estimate"], "+.3g"), _number(row["unadjusted_p"], ".3g")
+    return [["  without twins", "", "", estimate, _interval(plain), p, "", ""]]
 
 
 def _interval(row: Any) -> str:

@@ -37,6 +37,15 @@ class Output(Section):
     """False keeps only a free run's outcomes and the digests of its frames, which are rebuilt when asked for."""
 
 
+class TwinSettings(Section):
+    redraws: Annotated[Whole, Field(ge=1, le=100)] = 4
+    """With `adjust`, the runs of a twin on each of the study's seeds."""
+    free_seeds: Annotated[Whole, Field(ge=2, le=1000)] = 32
+    """For each of the study's seeds, the free seeds that give a twin's mean."""
+    fitting_seeds: Annotated[Whole, Field(ge=20, le=2000)] = 150
+    """The free seeds on which the coefficients are fitted."""
+
+
 class GatewaySettings(Section):
     ceiling_usd: Annotated[NonNegative, Field(le=10**6)]
     """The most that all launches on this `results/` may spend, together."""
@@ -129,6 +138,9 @@ class StudySettings(Section):
     """The confirmatory family, by name."""
     alpha: Annotated[Fraction, Field(ge=0.001, le=0.5)]
     """The family's error rate. Intervals have the confidence 1 - alpha."""
+    adjust: bool = False
+    """Whether free twins of each seed take its luck out of the hypotheses about a model."""
+    twins: TwinSettings = TwinSettings()
     extends: FolderName | None
     """A finished study, whose settings, seeds and cells this one starts from."""
     targets: dict[str, Target]

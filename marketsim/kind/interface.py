@@ -122,6 +122,18 @@ class Kind(ABC, Generic[Settings]):
         runs: dict[str, Any] = {name: config.cells[name].config for name in cells}
         return {name: run.with_providers(lambda _: STEADY_MOCK) for name, run in runs.items()}
 
+    # The free twins.
+
+    twin_policies: tuple[str, ...] = ()
+    """The free policies whose runs measure a seed's luck. A kind without any refuses `adjust`."""
+
+    stand_in_policies: tuple[str, ...] = ()
+    """The coefficients of the twins help a model most if it acts like the first, and harm none of the others much."""
+
+    def twin(self, settings: Settings, policy: str, redraw: int) -> Settings:
+        """With that policy in place of every model. Another `redraw` changes the policy's own draws, and no others."""
+        raise NotImplementedError
+
     # The outcomes.
 
     paired_outcomes: tuple[str, ...] = ()

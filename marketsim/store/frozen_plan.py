@@ -9,13 +9,15 @@ from pydantic import BaseModel
 
 from marketsim.config.fields import Extension
 from marketsim.config.run_settings import RunSettings
-from marketsim.config.study import Hypothesis, StudyConfig
+from marketsim.config.study import Hypothesis, StudyConfig, TwinSettings
 from marketsim.config.trees import ABSENT, differences
 from marketsim.hashing import digest
 from marketsim.kind import kind_of
+from marketsim.store.adjustment import Adjustment
 
 FORMAT_VERSION = 1
 _FROZEN = {"cells", "seeds", "hypotheses", "alpha", "definitions"}
+_FROZEN_IF_ADJUSTED = {"twins", "adjustment"}
 
 
 class PlannedCell(BaseModel):
@@ -33,12 +35,15 @@ class Deviation(BaseModel):
 class FrozenPlan(BaseModel):
     format_version: int = FORMAT_VERSION
     frozen_at: str
-    hash: str = ""  # This is the digest of the fields in _FROZEN.
+    hash: str = ""  # This is the digest of the fields in _FROZEN, and with `adjust` also of _FROZEN_IF_ADJUSTED.
     cells: dict[str, PlannedCell]
     seeds: list[int]
     hypotheses: dict[str, Hypothesis]
     alpha: float
     definitions: dict[str, str] = {}  # Digests of the user's code, by its `_target_`.
+    adjust: bool | None = None  # It is None in a plan that is older than this setting.
+    twins: TwinSettings | None = None  # Only an adjusted plan has these.
+    adjustment: Adjustment | None = None  # The first launch fits it before it starts any of the study's runs.
     pilot_seeds: list[int] = []  # Other seeds that were run before the planned ones were complete.
     deviations: list[Deviation] = []  # They stay on record even if the change is undone.
     replayed_as: dict[str, dict[str, Any]] = {}  # By cell, the settings under which a later release replayed its runs.
@@ -63,8 +68,28 @@ class FrozenPlan(BaseModel):
             definitions=config.definitions,
         )
         plan = cls.model_validate_json(plan.model_dump_json())  # This is how it will be read back.
-        content = plan.model_dump(mode="json", include=_FROZEN)
+        return plan.adjusted_as(config)
+
+    def adjusted_as(self, config: StudyConfig) -> Self:
+        """With the design's `adjust`, frozen now. Only a study without results may change that."""
+        chosen = {"adjust": config.adjust, "twins": config.twins if config.adjust else None, "frozen_at": _now()}
+        return self.model_copy(update=chosen).with_adjustment(None)
+
+    def with_adjustment(self, adjustment: Adjustment | None) -> Self:
+        plan = self.model_copy(update={"adjustment": adjustment})
+        frozen = _FROZEN | _FROZEN_IF_ADJUSTED if plan.adjust else _FROZEN
+        content = plan.model_dump(mode="json", include=frozen, exclude={"adjustment": {"release"}})
         return plan.model_copy(update={"hash": digest(content)})
+
+    def adjustment_change(self, config: StudyConfig) -> str | None:
+        """How the design's `adjust` differs from the planned one. No user chose that of a plan that is older."""
+        if self.adjust is not None and self.adjust != config.adjust:
+            state, analysis = ("on", "unadjusted") if config.adjust else ("off", "adjusted")
+            return f"adjust was switched {state}; the planned analysis, which is {analysis}, is used."
+        if self.twins and self.twins != config.twins:
+            changes = _changes(*({"twins": one.model_dump()} for one in (self.twins, config.twins)))
+            return f"The twins changed: {changes}; the planned ones and their coefficients are used."
+        return None
 
     def was_a_rehearsal_for(self, config: StudyConfig) -> bool:
         """The mock is no evidence, so a design that now names a real provider has not been tried yet."""
@@ -75,6 +100,8 @@ class FrozenPlan(BaseModel):
     def departures(self, name: str, config: StudyConfig) -> list[str]:
         """How the things that one of the planned hypotheses rests on differ in `config`."""
         hypothesis, found = self.hypotheses[name], list(self.superseded.get(name, ()))
+        if self.adjustment and self.adjustment.was_edited:
+            found.append("the coefficients of the twins are not those of the frozen plan")
         if hypothesis.outcome in kind_of(config.run).paired_outcomes:
             cells = [cell for cell in hypothesis.weights if cell in config.cells]
             moved = [cell for cell in cells if config.cells[cell].versus != self.cells[cell].versus]
@@ -126,6 +153,10 @@ class FrozenPlan(BaseModel):
             changes.append(f"The design's seeds changed from {_span(self.seeds)} to {_span(now.seeds)}.")
         if now.alpha != self.alpha:
             changes.append(f"alpha changed from {self.alpha:g} to {now.alpha:g}; the planned one is used.")
+        if change := self.adjustment_change(config):
+            changes.append(change)
+        if self.adjustment and self.adjustment.was_edited:
+            changes.append("The coefficients of the twins were edited in plan.json.")
         new = [
             Deviation(noticed_at=now.frozen_at, change=change)
             for change in dict.fromkeys(changes)

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from marketsim.analysis.inference.adjustment import Luck, is_adjusted, luck_of
 from marketsim.analysis.inference.contrasts import SeedTable, main_effects
 from marketsim.analysis.inference.hypothesis_status import families
 from marketsim.analysis.report import Results
 from marketsim.errors import InputError
+from marketsim.store.twins import TWINS, read_twins
 from marketsim.viewer.selection import Selection
 
 
@@ -19,7 +21,10 @@ class SeedEffects:
     row: Any  # Of `effects`.
     weights: Mapping[str, float]
     seeds: pd.DataFrame
-    """`seed`, its `difference`, and the estimate `without` it. The seeds that push the estimate furthest come first."""
+    """`seed`, its `difference`, and the estimate `without` it. The seeds that push the estimate furthest come first.
+
+    If twins adjust the row, `difference` is adjusted too, and `unadjusted` is the weighted sum of the cells.
+    """
     values: pd.DataFrame  # The outcome, by seed and cell.
 
 
@@ -39,12 +44,18 @@ def seed_effects(results: Results, outcomes: pd.DataFrame, effects: pd.DataFrame
         weights = _exploratory_weights(results, row)
     table = SeedTable(outcomes, seeds, results.kind)
     contrast = table.contrast(row["outcome"], weights)
-    differences = contrast.differences
+    luck = Luck()
+    if is_adjusted(row):
+        luck = luck_of(row["hypothesis"], contrast, results.plan, read_twins(results.study.path, results.plan))
+        if luck.by_seed is None:
+            raise InputError(f"{TWINS} of {results.study.name} is not complete; launch the study again")
+    differences = luck.taken_from(contrast).differences
     paired = pd.DataFrame(
         {
-            "seed": np.setdiff1d(table.seeds, contrast.missing_seeds + contrast.null_seeds),
+            "seed": np.array(contrast.seeds, np.int64),
             "difference": differences,
             "without": (differences.sum() - differences) / (len(differences) - 1 or np.nan),
+            **({} if luck.by_seed is None else {"unadjusted": contrast.differences}),
         }
     )
     values = pd.DataFrame({cell: table.values(cell, row["outcome"]) for cell in weights}, table.seeds)

@@ -19,6 +19,7 @@ DEMONSTRATION_FLAG = "demonstration: the prompt teaches the rule"
 @dataclass(frozen=True)
 class Contrast:
     differences: NDArray[np.float64]  # There is one for each seed that has a value in every cell.
+    seeds: list[int]  # These are those seeds.
     missing_seeds: list[int]  # A run is missing.
     null_seeds: list[int]  # The runs are there, and the outcome is undefined in one.
     flags: list[str]
@@ -79,7 +80,8 @@ class SeedTable:
         flags += self._kind.contrast_cautions(outcome, [self._labels.get(cell, {}) for cell in weights])
         if null.any():
             flags.append(f"{null.sum()} of {present.sum()} pairs lost to null outcomes")
-        return Contrast(differences[present & ~null], self.seeds[~present].tolist(), self.seeds[null].tolist(), flags)
+        paired, missing, lost = (self.seeds[chosen].tolist() for chosen in (present & ~null, ~present, null))
+        return Contrast(differences[present & ~null], paired, missing, lost, flags)
 
     def _label(self, cell: str, name: str) -> str | None:
         return self._labels.get(cell, {}).get(name)

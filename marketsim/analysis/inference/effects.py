@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from marketsim.analysis.inference import statistics
+from marketsim.analysis.inference.adjustment import UNADJUSTED, WITHOUT_TWINS, Luck, luck_of
 from marketsim.analysis.inference.contrasts import Contrast, SeedTable, main_effects
 from marketsim.analysis.inference.hypothesis_status import Family, families
 from marketsim.config.study import Hypothesis, StudyConfig
@@ -17,13 +18,16 @@ from marketsim.kind import Kind, kind_of
 from marketsim.kind.outcomes import study_outcome_names
 from marketsim.messages import BOOKKEEPING_OUTCOMES
 from marketsim.store.frozen_plan import FrozenPlan
+from marketsim.store.twins import Twins
 
 EXACT = "exact"
-_TEXT = ("hypothesis", "status", "kind", "cell", "versus", "outcome", "test", "missing_seeds", "flags")
+_TEXT = ("hypothesis", "status", "kind", "cell", "versus", "outcome", "test", "missing_seeds", "flags", "adjustment")
 COLUMNS = (
     "hypothesis", "status", "kind", "cell", "versus", "outcome", "pairs", "estimate", "ci_low", "ci_high",
     "confidence", "p", "p_adjusted", "p_smallest", "rejected", "test", "margin", "missing_seeds", "flags",
 )  # fmt: skip
+ADJUSTED_COLUMNS = ("adjustment", *UNADJUSTED, "unadjusted_p")
+"""The table of a study whose plan is adjusted has these too."""
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,12 @@ class _Claim:
     contrast: Contrast
     margin: float | None = None
     edited: bool = False  # An edited hypothesis must not help another through Holm's steps.
+    luck: Luck = Luck()  # noqa: RUF009
 
 
-def effects_table(outcomes: pd.DataFrame, config: StudyConfig, plan: FrozenPlan) -> pd.DataFrame:
+def effects_table(
+    outcomes: pd.DataFrame, config: StudyConfig, plan: FrozenPlan, twins: Twins | None = None
+) -> pd.DataFrame:
     """The hypotheses, family by family, and then every exploratory contrast."""
     seeds, kind = sorted(set(outcomes["seed"].tolist())), kind_of(config.run)
     finished = set(zip(outcomes["cell"].tolist(), outcomes["seed"].tolist(), strict=True))
@@ -48,8 +55,12 @@ def effects_table(outcomes: pd.DataFrame, config: StudyConfig, plan: FrozenPlan)
         return _frame([_exact_row(claim) for claim in _exploratory(table_of(tuple(seeds)), config)])
     rows = []
     for family in families(config, plan, finished, seeds):
-        rows += _tested(list(_hypotheses(family, table_of(tuple(family.seeds)), config)), plan.alpha, "holm")
-    return _frame(rows + _tested(list(_exploratory(table_of(tuple(seeds)), config)), plan.alpha, "fdr_bh"))
+        claims = list(_hypotheses(family, table_of(tuple(family.seeds)), config))
+        rows += _tested_with_twins(_with_luck(claims, plan, twins or {}), plan.alpha)
+    rows += _tested(list(_exploratory(table_of(tuple(seeds)), config)), plan.alpha, "fdr_bh")
+    if not plan.adjust:
+        return _frame(rows)
+    return _frame([{"adjustment": None, **_as_unadjusted(row), **row} for row in rows], ADJUSTED_COLUMNS)
 
 
 def single_effect(outcomes: pd.DataFrame, hypothesis: Hypothesis, alpha: float, kind: Kind) -> pd.Series:
@@ -75,6 +86,35 @@ def _hypotheses(family: Family, table: SeedTable, config: StudyConfig) -> Iterat
             one.margin,
             edited=bool(departures),
         )
+
+
+def _with_luck(claims: list[_Claim], plan: FrozenPlan, twins: Twins) -> list[_Claim]:
+    """A plan has one analysis, so nothing is confirmed while a twin that it needs is missing."""
+    found = [
+        replace(one, luck=luck_of(one.hypothesis, one.contrast, plan, twins))
+        if one.hypothesis and one.status != "unplanned"
+        else one
+        for one in claims
+    ]
+    if any(one.luck.label == WITHOUT_TWINS for one in found):
+        return [replace(one, status="interim") if one.status == "confirmatory" else one for one in found]
+    return found
+
+
+def _tested_with_twins(claims: list[_Claim], alpha: float) -> list[dict[str, object]]:
+    """Holm's steps take the adjusted tests. The unadjusted ones are shown, and decide nothing."""
+    plain = _tested(claims, alpha, "holm")
+    if not any(claim.luck.label for claim in claims):
+        return plain
+    rows = _tested([replace(one, contrast=one.luck.taken_from(one.contrast)) for one in claims], alpha, "holm")
+    return [
+        {**row, "adjustment": claim.luck.label, **_as_unadjusted(before)}
+        for claim, row, before in zip(claims, rows, plain, strict=True)
+    ]
+
+
+def _as_unadjusted(row: dict[str, object]) -> dict[str, object]:
+    return {f"unadjusted_{name}": row[name] for name in ("estimate", "ci_low", "ci_high", "p")}
 
 
 def _sides(weights: Mapping[str, float]) -> tuple[str, str | None]:
@@ -157,6 +197,6 @@ def _scarcity(claim: _Claim, alpha: float) -> list[str]:
     return []
 
 
-def _frame(rows: list[dict[str, object]]) -> pd.DataFrame:
-    types = {**dict.fromkeys(COLUMNS, "float64"), **dict.fromkeys(_TEXT, "str"), "pairs": "int64", "rejected": "bool"}
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(types)
+def _frame(rows: list[dict[str, object]], further: tuple[str, ...] = ()) -> pd.DataFrame:
+    types = {name: "str" if name in _TEXT else "float64" for name in (*COLUMNS, *further)}
+    return pd.DataFrame(rows, columns=list(types)).astype(types | {"pairs": "int64", "rejected": "bool"})

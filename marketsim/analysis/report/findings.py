@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from marketsim.analysis.inference.adjustment import UNADJUSTED, is_adjusted
 from marketsim.analysis.inference.statistics import adjusted
 from marketsim.analysis.report.results import Results, Section, counted
 from marketsim.analysis.report.sections.exploratory import ESTIMATES, exploratory_effects
@@ -60,7 +61,9 @@ def _hypotheses(results: Results, claims: list[Any]) -> Iterator[Finding]:
             unexplained.pop(claim["kind"], None),
         ]
         headline = f"{results.marked(claim['hypothesis'], cells)}: {verdict}."
-        yield Finding(headline, _joined(estimate, reading, _caution(claim)), _joined(*caveats))
+        yield Finding(
+            headline, _joined(estimate, reading, _without_twins(results, claim), _caution(claim)), _joined(*caveats)
+        )
     if len(claims) > _HYPOTHESES:
         yield Finding("", f"These are the first {_HYPOTHESES} of {len(claims):,} tests. The tables below have all.")
 
@@ -128,6 +131,17 @@ def _estimate(results: Results, claim: Any, cells: list[str], *, with_p: bool) -
         details.append(f"{name} {p.replace('<', '< ')}" if p.startswith("<") else f"{name} = {p}")
     seeds = counted(claim["pairs"], "paired seed" if len(cells) > 1 else "seed")
     return f"Over {seeds}, {result} ({'; '.join(details)})." if details else f"Over {seeds}, {result}."
+
+
+def _without_twins(results: Results, claim: Any) -> str | None:
+    if not (is_adjusted(claim) and claim["pairs"]):
+        return None
+    measure = results.measure(claim["outcome"])
+    estimate, low, high = (claim[key] * measure.scale for key in UNADJUSTED)
+    largest = max(abs(one) for one in (estimate, low, high) if math.isfinite(one))
+    interval = f" (interval {number(low, largest)} to {number(high, largest)})" if low < high else ""
+    plain = _with_unit(number(estimate, largest), measure)
+    return f"The estimate is adjusted by free twins; without them it is {plain}{interval}."
 
 
 def _with_unit(amount: str, measure: Measure) -> str:

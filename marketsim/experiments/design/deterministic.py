@@ -9,7 +9,7 @@ from marketsim.experiments.design.composition import Tree
 ONLY_SEED = 0
 """Every run is filed under a seed, and this is that of a run without chance."""
 
-WITHOUT_EFFECT = ("seeds", "first_seed", "hypotheses", "alpha", "provider", "gateway")
+WITHOUT_EFFECT = ("seeds", "first_seed", "hypotheses", "alpha", "adjust", "twins", "provider", "gateway")
 
 
 def refuse_chance_and_models(tree: Tree, defaults: Tree, origin: Origin) -> None:

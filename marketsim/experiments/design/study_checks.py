@@ -24,7 +24,9 @@ def check_size(cells: int, seeds: int, earlier_runs: int) -> None:
 def check_study(config: StudyConfig, overrides: list[Override], origin: Origin) -> None:
     """Raises the first problem. Each starts with the key that it blames."""
     of_its_kind = kind_of(config.run).study_problems(config)
-    problems = itertools.chain(_names(config), _hypotheses(config), of_its_kind, _shadowed(config, overrides))
+    problems = itertools.chain(
+        _names(config), _hypotheses(config), _twins(config), of_its_kind, _shadowed(config, overrides)
+    )
     if problem := next(problems, None):
         raise InputError(f"{problem} ({origin(problem.split()[0].rstrip(':'))})")
 
@@ -56,6 +58,19 @@ def _hypotheses(config: StudyConfig) -> Iterator[str]:
         controls = {config.cells[cell].versus for cell in hypothesis.weights if cell in config.cells}
         if outcome in kind_of(config.run).paired_outcomes and (None in controls or len(controls) > 1):
             yield f"{key}: {outcome} is measured against a cell's control, so its cells need one and the same versus"
+
+
+def _twins(config: StudyConfig) -> Iterator[str]:
+    if not config.adjust:
+        return
+    if not kind_of(config.run).twin_policies:
+        yield f"adjust is true, and an experiment of the kind {config.run.kind} has no free twins; leave it out"
+    tested = {cell for one in config.hypotheses.values() for cell in one.weights}
+    if len(tested) * len(config.seed_list) * config.twins.free_seeds > MAX_RUNS:
+        yield (
+            f"adjust is true, and {len(tested):,} cells x {len(config.seed_list):,} seeds x twins.free_seeds is over "
+            f"the limit of {MAX_RUNS:,} runs; lower twins.free_seeds, or leave adjust out"
+        )
 
 
 def _shadowed(config: StudyConfig, overrides: list[Override]) -> Iterator[str]:

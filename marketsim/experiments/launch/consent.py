@@ -6,6 +6,7 @@ from marketsim.errors import InputError
 from marketsim.experiments.planning import Estimate, Job, StudyWork, Workload
 from marketsim.experiments.planning.paid_runs import needing_consent
 from marketsim.store.studies import TABLES
+from marketsim.store.twins import TWINS
 
 Agrees = Callable[[str, str], bool]
 """Takes a sentence on what is at stake, and a question."""
@@ -18,6 +19,10 @@ def refuse_change_of_sealed(study: StudyWork) -> None:
     if damaged := {*TABLES, "state.json"} & set(study.folder.damaged_files()):
         raise InputError(
             f"{study.folder.path / min(damaged)} is damaged; the study is sealed, so copy it from its export"
+        )
+    if study.twin_work.is_due and not (study.jobs or study.saved.outdated):
+        raise InputError(
+            f"{study.folder.path / TWINS} is damaged or missing; the study is sealed, so copy it from its export"
         )
     if study.saved.superseded:
         raise InputError(

@@ -11,6 +11,7 @@ from marketsim.config.study import StudyConfig
 from marketsim.errors import InputError, UnfinishedError, described
 from marketsim.experiments.launch import consent, study_files
 from marketsim.experiments.launch.cluster import joined_cluster
+from marketsim.experiments.launch.free_runs import FreeRuns
 from marketsim.experiments.launch.inherited_runs import require_reproduced
 from marketsim.experiments.launch.local_ray import local_ray
 from marketsim.experiments.launch.log import logging_to, new_log_file
@@ -92,7 +93,8 @@ def launch(
             with workspace.lock(*SPEND_LOCK):
                 pass
         joined = None
-        if work.jobs and first.ray.address:
+        run_count = len(work.jobs) + costs.twin_runs
+        if _needs_ray(work) and first.ray.address:
             joined = nullcontext(held.enter_context(joined_cluster(first.ray.address, first.ray.workers)))
         workspace.create()
         lock(new)
@@ -101,7 +103,7 @@ def launch(
         log.info("Launching %s with the overrides %s: %s", first.design, list(first.overrides), costs)
         for notice in told:
             log.info("%s", notice)
-        workers = first.ray.workers or min(usable_cores(), len(work.jobs))
+        workers = first.ray.workers or min(usable_cores(), max(run_count, 1))
         try:
             ray = joined or local_ray(workers, log_file.with_name(f"{log_file.stem}-ray"))
             return _Launch(work, access, observer, log_file).run(ray)
@@ -114,6 +116,10 @@ def launch(
                 f"the launch failed with {described(error)}; finished runs are kept, the same command resumes, and "
                 f"the log is {log_file}"
             ) from error
+
+
+def _needs_ray(work: Workload) -> bool:
+    return bool(work.jobs) or any(study.twin_work.is_due for study in work.studies)
 
 
 def _check_history(study: StudyWork, observer: Observer) -> None:
@@ -144,9 +150,13 @@ class _Launch:
         for study in self._work.studies:
             self._prepare(study)
         try:
-            if self._work.jobs:
+            if _needs_ray(self._work):
                 with ray as workers:
-                    self._simulate(workers)
+                    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A scheduler's kill drains like Ctrl-C.
+                    code = UserCode.of(self._configs, workspace, shared_disk=not self._configs[0].ray.address)
+                    self._make_twins(workers, code)
+                    if self._work.jobs:
+                        self._simulate(workers, code)
         except KeyboardInterrupt:
             self._say("Interrupted. What has finished is being saved.")
         for study in self._work.studies:
@@ -193,12 +203,16 @@ class _Launch:
         for key, saved in study.current.items():
             self._tracker.log(name, study.folder.run(*key), saved)
 
-    def _simulate(self, workers: int) -> None:
+    def _make_twins(self, workers: int, code: UserCode) -> None:
+        for study in (study for study in self._work.studies if study.twin_work.is_due):
+            from marketsim.experiments.launch.twins import make_twins  # It loads SciPy.
+
+            make_twins(study, FreeRuns(workers, code).map, self._say)
+
+    def _simulate(self, workers: int, code: UserCode) -> None:
         from marketsim.experiments.launch.dispatch import Dispatcher
         from marketsim.experiments.launch.worker import Setting
 
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # A scheduler's kill drains like Ctrl-C.
-        code = UserCode.of(self._configs, self._work.workspace, shared_disk=not self._configs[0].ray.address)
         dispatcher = Dispatcher(self._work, self._access, workers, Setting(self._work.workspace, code, self._log_file))
         jobs, ended = self._work.jobs, 0
         warned = False

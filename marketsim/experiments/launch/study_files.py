@@ -19,6 +19,7 @@ from marketsim.release import release_digest
 from marketsim.store import RunFolder, SavedDesign, Study, StudyFolder
 from marketsim.store.files import json_bytes, parquet_bytes, write_whole
 from marketsim.store.studies import TABLES, StudyState
+from marketsim.store.twins import readable_twins, twins_digest
 
 
 def write_plan(work: StudyWork) -> None:
@@ -67,7 +68,8 @@ def write_results(work: StudyWork) -> None:
         return
     inputs = config.model_dump(mode="json", include={"cells", "hypotheses", "targets", "definitions"})
     runs = sorted([*(run.stamp for run in work.current.values()), *work.unsolved])
-    stamp = digest([release_digest(), inputs, str(folder.plan()), runs])
+    twins = readable_twins(folder.path, plan := folder.plan())
+    stamp = digest([release_digest(), inputs, str(plan), runs, twins_digest(twins)])
     if state.stamp == stamp and is_whole:
         return
     # These libraries are slow to load, and a launch with nothing to do needs none of them.
@@ -80,7 +82,7 @@ def write_results(work: StudyWork) -> None:
     flags = study_flags(work, outcomes)
     folder.write_state(state.model_copy(update={"flags": flags, "stamp": None}))
     write_whole(folder.path / "outcomes.parquet", parquet_bytes(outcomes))
-    write_whole(folder.path / "effects.parquet", parquet_bytes(effects_table(outcomes, config, study.plan)))
+    write_whole(folder.path / "effects.parquet", parquet_bytes(effects_table(outcomes, config, study.plan, twins)))
     state = StudyState(flags=flags, release=release_digest(), version=metadata.version("marketsim"))
     folder.write_state(state)
     if config.targets and len(outcomes):

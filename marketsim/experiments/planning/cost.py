@@ -31,6 +31,7 @@ class Estimate:
     token_profile: str | None  # "measured" or "assumed"; None if nothing is to pay for.
     minutes_calling: float
     deterministic: bool = False  # Whether no study has any chance in it.
+    twin_runs: int = 0  # At most this many free runs are still to be made for `adjust`.
 
 
 class CostModel:
@@ -101,6 +102,7 @@ def estimate(work: Workload) -> Estimate:
         else None,
         minutes_calling=round(_minutes_calling(buying, gateway, costs), 1),
         deterministic=all(kind_of(study.config.run).deterministic for study in work.studies),
+        twin_runs=sum(study.twin_work.runs for study in work.studies),
     )
 
 

@@ -1,7 +1,7 @@
 """What a design could detect, worked out before any money is spent."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -14,11 +14,12 @@ from marketsim.config.study import Hypothesis, StudyConfig
 from marketsim.config.trees import differences
 from marketsim.errors import InputError, nearest
 from marketsim.experiments.planning.cost import estimate
+from marketsim.experiments.planning.pilot_twins import spreads_with_twins
 from marketsim.experiments.planning.replay import replay
 from marketsim.experiments.planning.workload import plan_work
 from marketsim.kind import FrameReader, kind_of
 from marketsim.kind.outcomes import outcomes_of
-from marketsim.store import Study, Workspace
+from marketsim.store import FrozenPlan, Study, StudyFolder, Workspace
 from marketsim.user_folders import use_folders
 
 MIN_PILOT_SEEDS = 6
@@ -35,6 +36,7 @@ class Sensitivity:
     effect: float | None  # This is the stated effect, or else an equivalence test's margin.
     seeds_needed: int | None = None
     usd_needed: float | None = None
+    unadjusted_sd: float | None = None  # It is given if `sd` is that of a pilot with free twins.
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class DesignCheck:
     stand_in: str | None = None  # Without a pilot, this is what took the place of the models.
     pilot_differs_in: tuple[str, ...] = ()
     sensitivities: tuple[Sensitivity, ...] = ()
+    adjust: bool = False  # Whether the study's plan is adjusted.
 
 
 def arithmetic_check(config: StudyConfig, seeds: int) -> DesignCheck | None:
@@ -63,8 +66,13 @@ def arithmetic_check(config: StudyConfig, seeds: int) -> DesignCheck | None:
 
 
 def design_check(
-    config: StudyConfig, workspace: Workspace, pilot: str | None, effects: list[str]
+    config: StudyConfig,
+    workspace: Workspace,
+    pilot: str | None,
+    effects: list[str],
+    say: Callable[[str], None] = lambda _: None,
 ) -> DesignCheck | None:
+    """`say` is told before free runs that may take minutes."""
     stated = _stated_effects(config, effects)
     if (check := arithmetic_check(config, len(config.seed_list))) is None:
         if pilot:
@@ -76,21 +84,31 @@ def design_check(
         config.alpha / check.hypotheses,
     )
     sensitivities, usd_per_seed = [], None
+    spreads = {name: _spread(table, name, one, pilot) for name, one in config.hypotheses.items()}
+    plan = _plan_in_force(config, workspace)
+    with_twins = spreads_with_twins(config, plan, table, say) if pilot and plan.adjust else {}
     for name, hypothesis in config.hypotheses.items():
-        sd, equivalence = _spread(table, name, hypothesis, pilot), hypothesis.margin is not None
+        sd, equivalence = with_twins.get(name, spreads[name]), hypothesis.margin is not None
         effect, units = (
             stated.get(name) or hypothesis.effect or hypothesis.margin,
             power.detectable(check.seeds, level, equivalence),
         )
         found = Sensitivity(name, hypothesis.outcome, equivalence, sd, sd * units if sd and units else None, effect)
+        found = replace(found, unadjusted_sd=spreads[name] if name in with_twins else None)
         if sd and effect and (seeds := power.pairs_needed(effect / sd, level, equivalence)):
             usd_per_seed = _usd_per_seed(config, workspace) if usd_per_seed is None else usd_per_seed
             found = replace(found, seeds_needed=seeds, usd_needed=round(seeds * usd_per_seed, 2))
         sensitivities.append(found)
-    check = replace(check, sensitivities=tuple(sensitivities))
+    check = replace(check, sensitivities=tuple(sensitivities), adjust=bool(plan.adjust))
     if not pilot:
         return replace(check, basis="optimistic", stand_in=kind_of(config.run).stand_in)
     return replace(check, basis=pilot, pilot_differs_in=_differing_keys(config, Study(workspace, pilot).config))
+
+
+def _plan_in_force(config: StudyConfig, workspace: Workspace) -> FrozenPlan:
+    """A study that was frozen without `adjust` stays so, and must not be promised a saving."""
+    frozen = StudyFolder(workspace, config.study).plan()
+    return frozen if frozen and not frozen.was_a_rehearsal_for(config) else FrozenPlan.of(config)
 
 
 def _stated_effects(config: StudyConfig, effects: list[str]) -> dict[str, float]:

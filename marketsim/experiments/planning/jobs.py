@@ -41,6 +41,14 @@ class CallProfile:
         return any(is_paid(demand.provider) for demand in self.demands)
 
 
+class TwinWork(NamedTuple):
+    """The free runs that `adjust` still needs in a study."""
+
+    is_due: bool = False  # The coefficients may be due although no hypothesis needs a run for them.
+    runs: int = 0  # It is an upper bound until the coefficients are known.
+    is_put_off: bool = False  # A short dry run with the mock does not wait for them.
+
+
 class PaidRun(NamedTuple):
     """A run that had finished with bought answers, and is now outdated."""
 

@@ -28,6 +28,7 @@ def notices(work: Workload) -> Iterator[str]:
         buying = {job.cell: job.config for job in study.jobs if job.calls_to_buy}
         yield from sorted({notice for run in buying.values() for notice in kind_of(run).notices(run)})
         yield from _changes(study)
+        yield from _about_twins(study)
 
 
 def partly_shadowed(config: StudyConfig) -> Iterator[str]:
@@ -36,6 +37,22 @@ def partly_shadowed(config: StudyConfig) -> Iterator[str]:
         reached = [name for name, cell in config.cells.items() if not cell.sets(key)]
         if key != "provider" and 0 < 2 * len(reached) <= len(config.cells):
             yield f"{key} on the command line reaches only {', '.join(reached[:8])}: the other cells set it themselves."
+
+
+def _about_twins(study: StudyWork) -> Iterator[str]:
+    if not study.concerns_twins:
+        return
+    config, plan = study.config, study.frozen_plan()[0]
+    if config.adjust != bool(plan.adjust):
+        state, kept = ("true", "unadjusted") if config.adjust else ("false", "adjusted")
+        yield f"adjust is {state}, but the frozen plan of {config.study} is {kept}, and so its results stay {kept}."
+    elif (frozen := study.folder.plan()) and frozen.adjustment_change(config) and not plan.adjustment_change(config):
+        yield f"{config.study} has no results yet, so its plan is frozen anew with this design's adjust and twins."
+    if study.twin_work.is_put_off:
+        yield f"{config.study} is a dry run of the mock on a few seeds, so its free twins are not made yet."
+    tested = (config.cells[cell].config for one in config.hypotheses.values() for cell in one.weights)
+    if plan.adjust and not any(run.calls_model for run in tested):
+        yield f"adjust changes nothing in {config.study}, which has no hypothesis about a cell with a model."
 
 
 def _changes(study: StudyWork) -> Iterator[str]:

@@ -18,11 +18,16 @@ def plan_after(
     redefined: Redefinitions,
 ) -> FrozenPlan:
     """`design` is the one of the study's last launch."""
+    has_results = bool(saved.current or saved.outdated or saved.damaged or saved.paid)
     if before is None or before.was_a_rehearsal_for(config):
         plan = FrozenPlan.of(config)
-        if before is None and (saved.current or saved.outdated or saved.damaged):
+        if before is None and has_results:
+            if not (design and design.settings.get("adjust")):  # Its results have been seen without adjustment.
+                plan = plan.adjusted_as(config.model_copy(update={"adjust": False}))
             plan = plan.with_deviation("The first plan was lost, and this one was frozen after runs had finished.")
     else:
+        if before.adjustment_change(config) and not (has_results or before.deviations):
+            before = before.adjusted_as(config)
         plan = _with_replayed_settings(before, config, design, saved) if design else before
         plan = _with_superseded_results(plan.noting(config), config, saved, redefined)
     return plan.noting_pilot(config, saved.current)

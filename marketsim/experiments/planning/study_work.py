@@ -1,6 +1,7 @@
 """What a launch has to do to one study."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,12 +9,13 @@ from marketsim.analysis.redefinitions import Redefinitions
 from marketsim.config.providers import is_paid
 from marketsim.config.study import StudyConfig, StudySettings
 from marketsim.experiments.planning.identity import outcomes_version
-from marketsim.experiments.planning.jobs import Job
+from marketsim.experiments.planning.jobs import Job, TwinWork
 from marketsim.experiments.planning.plan_changes import plan_after
 from marketsim.experiments.planning.run_summary import RunSummary
 from marketsim.experiments.planning.saved_runs import SavedRuns
 from marketsim.kind import ExpectedCalls, kind_of
 from marketsim.store import FrozenPlan, SavedDesign, StudyFolder
+from marketsim.store.twins import readable_twins
 
 
 @dataclass
@@ -66,6 +68,25 @@ class StudyWork:
         after = plan_after(before, self.config, self.design, self.saved, self.redefined)
         return after, [one.change for one in after.deviations if not (before and one in before.deviations)]
 
+    @cached_property
+    def concerns_twins(self) -> bool:
+        """Whether the design or the frozen plan is adjusted."""
+        return self.config.adjust or bool((plan := self.folder.plan()) and plan.adjust)
+
+    @cached_property
+    def twin_work(self) -> TwinWork:
+        return self._twin_work(self.frozen_plan()[0], self.runs_afterwards) if self.concerns_twins else TwinWork()
+
+    def _twin_work(self, plan: FrozenPlan, runs: Collection[tuple[str, int]]) -> TwinWork:
+        from marketsim.experiments.planning.twin_work import twin_work  # It loads SciPy.
+
+        return twin_work(self.config, plan, readable_twins(self.folder.path, plan), runs)
+
+    @property
+    def runs_afterwards(self) -> list[tuple[str, int]]:
+        """The cell and the seed of each run that the study has once this launch is complete."""
+        return [*self.current, *((job.cell, job.seed) for job in self.jobs)]
+
     def complete_seeds(self) -> list[int]:
         cells = self.config.chosen_cells
         counts = Counter(seed for cell, seed in self.current if cell in cells)
@@ -96,4 +117,7 @@ class StudyWork:
         has_plan = (self.folder.path / "plan.json").exists()
         if not (has_plan and self.folder.has_whole_tables() and self.folder.readable_state().stamp):
             return "write its tables again, since they are damaged or were not completed"
+        plan = self.folder.plan() if self.concerns_twins else None
+        if plan and self._twin_work(plan, self.current).is_due:
+            return "make its twins again, since they are damaged or were not completed"
         return None

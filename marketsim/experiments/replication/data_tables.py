@@ -7,13 +7,15 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from marketsim.analysis.dictionary import COMMON_LABELS, EFFECTS
+from marketsim.analysis.dictionary import COMMON_LABELS, EFFECTS, TWIN_RUNS
 from marketsim.experiments.replication.coding_files import coding_meanings
 from marketsim.experiments.replication.csv_text import csv_bytes
+from marketsim.experiments.replication.twin_checks import twins_table
 from marketsim.kind.outcomes import study_outcome_names
 from marketsim.messages.column_meanings import ANSWERS
 from marketsim.store.codings import Coding
 from marketsim.store.studies import Study
+from marketsim.store.twins import read_twins
 
 _STATA_NAME_CHARS, _STATA_LABEL_CHARS = 32, 80
 
@@ -28,7 +30,10 @@ def data_tables(study: Study, run_columns: Mapping[str, list[str]], codings: Ite
     for table, columns in run_columns.items():
         rows += [(table, column, "", _run_column_meaning(study, table, column)) for column in columns]
     rows += [(table, column, "", text) for coding in codings for table, column, text in coding_meanings(coding)]
+    twins = {"twins.csv": csv_bytes(twins_table(study))} if read_twins(study.path, study.plan) else {}
+    rows += [("twins", column, "", text) for column, text in TWIN_RUNS.items() if twins]
     return {
+        **twins,
         "outcomes.csv": csv_bytes(outcomes, flags_as_numbers=False),
         "outcomes.dta": _stata(
             outcomes.rename(columns=names), {names[column]: text for column, text in meanings.items()}

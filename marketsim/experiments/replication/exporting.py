@@ -20,6 +20,7 @@ from marketsim.experiments.replication.coding_files import coding_files
 from marketsim.experiments.replication.data_tables import data_tables
 from marketsim.experiments.replication.run_tables import RunTables, stack_runs
 from marketsim.experiments.replication.source import installed_versions, source_files
+from marketsim.experiments.replication.twin_checks import twin_damage
 from marketsim.experiments.replication.verification import verify
 from marketsim.gateway.cache_export import export_entries
 from marketsim.hashing import file_sha256
@@ -31,6 +32,7 @@ from marketsim.store.libraries import library_path, load_library
 from marketsim.store.manifest import Manifest
 from marketsim.store.runs import RunFolder
 from marketsim.store.studies import SEAL, Study
+from marketsim.store.twins import TWINS, read_twins
 
 FORMAT_VERSION = 1
 _STUDY_FILES = ("design.json", "plan.json", "state.json", "outcomes.parquet", "effects.parquet", "report.html")
@@ -92,7 +94,10 @@ def _require_current(study: Study, runs: list[RunFolder]) -> Manifest:
     cells = {
         name: (cell_identity(cell.config), outcomes_version(cell.config)) for name, cell in study.config.cells.items()
     }
-    is_as_made = state.is_of_this_release
+    if damage := twin_damage(study):
+        raise InputError(f"{study.path / TWINS}: {damage}; launch the study again, and then export it")
+    twins = read_twins(study.path, study.plan).values()
+    is_as_made = state.is_of_this_release and all(one.release == release_digest() for one in twins)
     for run in runs:
         if damage := run.damage():
             raise InputError(f"{study.name}/{run.name}: {damage}; launch the study again, which redoes that run")
@@ -136,6 +141,8 @@ def _contents(
     yield from ((f"data/{name}.csv", file) for name, file in tables.files.items())
     yield from (file for coding in codings for file in coding_files(coding))
     yield from ((f"study/{name}", study.path / name) for name in _STUDY_FILES)
+    if read_twins(study.path, study.plan):
+        yield f"study/{TWINS}", study.path / TWINS
     yield from ((f"study/{run.name}/{name}", run.path / name) for run in runs for name in _RUN_FILES)
 
 

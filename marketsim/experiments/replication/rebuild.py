@@ -18,6 +18,7 @@ from marketsim.release import release_digest
 from marketsim.store import Manifest, SavedDesign
 from marketsim.store.files import read_parquet, require_format, write_whole
 from marketsim.store.studies import Study
+from marketsim.store.twins import read_twins
 from marketsim.store.workspace import Workspace
 from marketsim.user_folders import use_folders
 
@@ -81,7 +82,7 @@ class UnpackedPackage:
             outcomes = without_new_columns(rebuilt.outcomes, published["outcomes"])
             effects = rebuilt.effects
             if len(outcomes.columns) < len(rebuilt.outcomes.columns):  # New outcomes add contrasts to those adjusted.
-                effects = effects_table(outcomes, rebuilt.config, rebuilt.plan)
+                effects = effects_table(outcomes, rebuilt.config, rebuilt.plan, read_twins(rebuilt.path, rebuilt.plan))
             fresh = {"outcomes": outcomes, "effects": without_new_columns(effects, published["effects"])}
         slack = rebuilt.kind.tolerance
         for name in published:

@@ -12,11 +12,13 @@ from marketsim.experiments.planning.differences import replay_difference, table_
 from marketsim.experiments.planning.processes import mapped
 from marketsim.experiments.planning.replay import replay
 from marketsim.experiments.planning.run_summary import RunSummary
+from marketsim.experiments.replication.twin_checks import twin_checks
 from marketsim.gateway.cache_check import require_whole_cache
 from marketsim.kind import kind_of
 from marketsim.kind.outcomes import outcomes_of
 from marketsim.messages import BOOKKEEPING_OUTCOMES
 from marketsim.store import Manifest, RunFolder, Study, Workspace
+from marketsim.store.twins import read_twins
 from marketsim.store.unsaved_frames import digest_difference
 
 
@@ -35,6 +37,9 @@ def verify(study: Study) -> Iterator[Check]:
     _opened.cache_clear()
     study.use_own_files()
     for check in mapped(functools.partial(_checked, study.folder.workspace, study.name), runs):
+        sound &= check.difference is None
+        yield check
+    for check in map(Check._make, twin_checks(study)):
         sound &= check.difference is None
         yield check
     if sound:
@@ -98,6 +103,6 @@ def _checked_tables(study: Study, runs: list[RunFolder]) -> Iterator[Check]:
     outcomes = outcomes_table(study.config, current)
     outcomes = without_new_columns(outcomes, study.outcomes) if made_by else outcomes
     yield Check("outcomes.parquet", table_difference(study.outcomes, outcomes), made_by)
-    effects = effects_table(outcomes, study.config, study.plan)
+    effects = effects_table(outcomes, study.config, study.plan, read_twins(study.path, study.plan))
     effects = without_new_columns(effects, study.effects) if made_by else effects
     yield Check("effects.parquet", table_difference(study.effects, effects, tolerance=1e-9), made_by)

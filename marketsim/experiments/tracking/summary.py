@@ -19,6 +19,8 @@ from marketsim.store.studies import Study
 REPORT_KEY = "report"
 STUDY_FILES = ("report.html", "effects.parquet", "outcomes.parquet", "plan.json")
 TEST_METRICS = ("estimate", "ci_low", "ci_high", "p", "p_adjusted", "pairs")
+_UNADJUSTED_METRICS = ("unadjusted_estimate", "unadjusted_ci_low", "unadjusted_ci_high", "unadjusted_p")
+_TEST_PARAMS = ("status", "outcome", "kind", "test", "confidence", "margin", "flags", "adjustment")
 _EFFECT_PREFIXES = {
     "estimate": "effect/", "ci_low": "ci_low/", "ci_high": "ci_high/", "p_adjusted": "p_adjusted/", "pairs": "pairs/",
 }  # fmt: skip
@@ -49,18 +51,26 @@ def summary_entries(study: Study, cells: Mapping[str, Treatment]) -> list[Entry]
 
 def _hypotheses(effects: pd.DataFrame) -> Iterator[Entry]:
     """The name holds the result, because MLflow's table shows no metric until its user chooses one."""
+    from marketsim.analysis.inference.adjustment import is_adjusted
+
     seen = set()
     for row in effects[effects["hypothesis"].notna()].to_dict("records") if len(effects) else ():
         name = row["hypothesis"]
         key = f"hypothesis {name}" + (f" {row['status']}" if name in seen else "")  # The planned test comes first.
         seen.add(name)
-        result = f"{row['estimate']:+.3g}" if pd.notna(row["estimate"]) else "no estimate"
-        if pd.notna(row["ci_low"]):
-            result += f" [{row['ci_low']:.3g}, {row['ci_high']:.3g}]"
-        params = _about(row, "hypothesis", "status", "outcome", "kind", "test", "confidence", "margin", "flags")
-        metrics = as_metrics({column: row[column] for column in TEST_METRICS})
-        title = f"{name} ({row['status']}): {result} in {row['outcome']}"
+        params = _about(row, "hypothesis", *_TEST_PARAMS)
+        metrics = as_metrics({column: row[column] for column in (*TEST_METRICS, *_UNADJUSTED_METRICS) if column in row})
+        title = f"{name} ({row['status']}): {_result(row)} in {row['outcome']}"
+        if is_adjusted(row):
+            title += f"; without twins {_result(row, 'unadjusted_')}"
         yield _entry(key, title, "hypothesis", params, metrics, mock=_is_mock(row))
+
+
+def _result(row: Mapping[Any, Any], prefix: str = "") -> str:
+    estimate, low, high = (row[prefix + column] for column in ("estimate", "ci_low", "ci_high"))
+    if pd.isna(estimate):
+        return "no estimate"
+    return f"{estimate:+.3g}" if pd.isna(low) else f"{estimate:+.3g} [{low:.3g}, {high:.3g}]"
 
 
 def _effects(effects: pd.DataFrame, cells: Mapping[str, Treatment]) -> Iterator[Entry]:

@@ -36,7 +36,7 @@ def rumour(tmp_path_factory):
 
     with ModelServer(script) as server:
         settings = ["name=rumour", "seeds=2", "market.ticks=400", "llm.every=60", *server.overrides()[1:]]
-        marketsim(folder, "run", "+design=rumour_openai", *settings, **KEYS)
+        marketsim(folder, "run", "+design=rumour_openai", "adjust=false", *settings, **KEYS)
     marketsim(folder, "run", "+design=learning_to_forecast", "name=forecasts", "provider=mock", "seeds=1")
     marketsim(folder, "run", "+design=stress", "seeds=1", "only=[control,cap_04-selloff]")
     with served(folder) as address, chromium() as browser:

@@ -1,9 +1,11 @@
 """Shows the hypotheses, with a table for each status that `inference/hypothesis_status.py` gave them."""
 
+from math import nan
 from typing import Any
 
 import pandas as pd
 
+from marketsim.analysis.inference.adjustment import UNADJUSTED, adjustment_note, is_adjusted
 from marketsim.analysis.inference.contrasts import MOCK_FLAG
 from marketsim.analysis.report.figures import Figure, Panel, Series
 from marketsim.analysis.report.results import Exhibit, Results, Section, listed, seed_ranges
@@ -17,6 +19,11 @@ _STATUSES = {
     "pilot": "The frozen hypotheses on other seeds, run before the planned ones were complete. They decide nothing.",
 }
 _DRAWN = 24
+_WITHOUT_TWINS = "without twins"
+_ABOUT_TWINS = (
+    "Free twins measure each seed's luck, which is taken from its difference with the coefficients of the frozen plan. "
+    f"The interval includes their error. A row {_WITHOUT_TWINS} is the plain comparison, and decides nothing."
+)
 
 
 def hypotheses_section(results: Results) -> Section:
@@ -61,6 +68,12 @@ def _table(results: Results, status: str, family: list[Any]) -> Table:
         outcome = f"{measure.words} ({measure.difference_unit})"
         rows.append([name, outcome, claim["pairs"], *numbers, claim["p"], claim["p_adjusted"], _verdict(claim)])
         facts = [contrast_words(claim), *([] if pd.isna(claim["kind"]) else [claim["kind"]])]
+        facts += filter(None, [adjustment_note(claim)])
+        if is_adjusted(claim):
+            plain = [claim[key] * measure.scale for key in UNADJUSTED]
+            rows.append(
+                [f"{name}, {_WITHOUT_TWINS}", outcome, claim["pairs"], *plain, claim["unadjusted_p"], nan, None]
+            )
         if claim["test"] == "equivalence":
             facts.append(
                 f"a test of equivalence within {claim['margin'] * measure.scale:g} ({measure.difference_unit})"
@@ -78,7 +91,7 @@ def _table(results: Results, status: str, family: list[Any]) -> Table:
         "hypotheses" if status in ("confirmatory", "interim") else f"hypotheses_{status}",
         f"{status.capitalize()} hypotheses",
         pd.DataFrame(rows, columns=headings).drop(columns=[] if status == "confirmatory" else ["result"]),
-        [*notes, method],
+        [*notes, method, *([_ABOUT_TWINS] if any(map(is_adjusted, family)) else [])],
         results.warning(cell for claim in family for cell in claim_cells(results, claim)),
         mixed_units=True,
     )
@@ -103,12 +116,16 @@ def _forest(results: Results, claims: list[Any]) -> Figure:
     shown, panels = claims[:_DRAWN], []
     for outcome in dict.fromkeys(claim["outcome"] for claim in shown):
         measure, members = results.measure(outcome), [claim for claim in shown if claim["outcome"] == outcome]
-        series = []
-        for row, claim in enumerate(members):
-            estimate, low, high = (claim[key] * measure.scale for key in ("estimate", "ci_low", "ci_high"))
-            style = list(_STATUSES).index(claim["status"])
-            series.append(Series("points", [estimate], [row], claim["status"], style, ([low], [high])))
-        rows = [results.marked(claim["hypothesis"], claim_cells(results, claim)) for claim in members]
+        series, rows = [], list[str]()
+        for claim in members:
+            name = results.marked(claim["hypothesis"], claim_cells(results, claim))
+            drawn = [(name, claim["status"], ("estimate", "ci_low", "ci_high"))]
+            drawn += [(_WITHOUT_TWINS, _WITHOUT_TWINS, UNADJUSTED)] if is_adjusted(claim) else []
+            for row, label, keys in drawn:
+                estimate, low, high = (claim[key] * measure.scale for key in keys)
+                style = [*_STATUSES, _WITHOUT_TWINS].index(label)
+                series.append(Series("points", [estimate], [len(rows)], label, style, ([low], [high])))
+                rows.append(row)
         panels.append(Panel(measure.words, f"estimate ({measure.difference_unit})", "", series, rows, zero=True))
     notes = [f"Estimates with {results.confidence} intervals, which are not adjusted for the family's size."]
     if len(shown) < len(claims):

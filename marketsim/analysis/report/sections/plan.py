@@ -9,7 +9,7 @@ from marketsim.analysis.report.results import OLD_MARK, TABLE_CELLS, Results, Se
 from marketsim.analysis.report.tables import Table
 from marketsim.config.trees import ABSENT, lookup
 
-_SHOWN_DEVIATIONS = 200
+_SHOWN_DEVIATIONS, _SHOWN_TERMS = 200, 60
 
 
 def alerts(results: Results) -> list[str]:
@@ -42,15 +42,34 @@ def plan_section(results: Results) -> Section:
         f"Hypotheses: {len(plan.hypotheses)}, at a family-wise level of {plan.alpha:g}."
     )
     text = [f"Frozen at {plan.frozen_at}, with the hash {plan.hash}.", f"Cells: {len(plan.cells):,}. {size}"]
+    tables = [*_coefficients(results), _cells(results)]
     if not plan.deviations:
-        return Section("Plan", [_cells(results)], [*text, "There are no deviations from it."])
+        return Section("Plan", tables, [*text, "There are no deviations from it."])
     rows = [(one.noticed_at, one.change) for one in plan.deviations[:_SHOWN_DEVIATIONS]]
     total = len(plan.deviations)
     notes = [f"The first {len(rows)} of {total:,}; plan.json has all."] if len(rows) < total else []
     deviations = Table(
         "deviations", "Deviations from the plan", pd.DataFrame(rows, columns=["noticed", "change"]), notes
     )
-    return Section("Plan", [deviations, _cells(results)], text)
+    return Section("Plan", [deviations, *tables], text)
+
+
+def _coefficients(results: Results) -> list[Table]:
+    sizes, adjustment = results.plan.twins, results.plan.adjustment
+    if not (sizes and adjustment and adjustment.terms):
+        return []
+    rows = [
+        (name, term.cell, term.policy or "the cell itself", term.coefficient)
+        for name, terms in adjustment.terms.items()
+        for term in terms
+    ]
+    notes = [
+        f"Fitted on {sizes.fitting_seeds:,} free seeds before any model was asked. A twin's luck is its mean over up "
+        f"to {sizes.redraws} runs on a seed, less its mean on {sizes.free_seeds:,} free seeds of that seed's own.",
+        *([f"The first {_SHOWN_TERMS} of {len(rows):,}; plan.json has all."] if rows[_SHOWN_TERMS:] else []),
+    ]
+    frame = pd.DataFrame(rows[:_SHOWN_TERMS], columns=["hypothesis", "cell", "twin", "coefficient"])
+    return [Table("twins", "Coefficients of the free twins", frame, notes)]
 
 
 def _cells(results: Results) -> Table:

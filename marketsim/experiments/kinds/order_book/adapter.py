@@ -49,6 +49,8 @@ class OrderBook(Kind[RunConfig]):
     defaults_file = "order_book"
     redefined_in = REDEFINED_IN
     stand_in = "the value rule"
+    twin_policies = ("value_rule", "inactive")
+    stand_in_policies = ("value_rule", "original", "zero_intelligence", "inactive")
     paired_outcomes = (TWIN,)
     labelled_settings = ("llm.share", "llm.policy", "llm.memory", "market.mechanism")
     contrast_explanations = controls.EXPLANATIONS
@@ -90,6 +92,10 @@ class OrderBook(Kind[RunConfig]):
 
     def stand_ins(self, config: StudyConfig, cells: list[str], seeds: int) -> dict[str, RunConfig]:
         return calls.stand_ins(config, cells, seeds)
+
+    def twin(self, settings: RunConfig, policy: str, redraw: int) -> RunConfig:
+        changes = {"policy": policy, "redraw": 0 if policy == "inactive" else redraw}  # That policy draws nothing.
+        return settings.model_copy(update={"llm": settings.llm.model_copy(update=changes)})
 
     def outcome_names(self, settings: RunConfig) -> list[str]:
         return outcome_names(settings)

@@ -8,10 +8,11 @@ from support.launching import assert_same_runs, environment, study
 from support.servers import KEYS, ModelServer
 
 pytestmark = pytest.mark.slow
+FEW_TWINS = ["twins.fitting_seeds=20", "twins.redraws=1", "twins.free_seeds=2"]
 
 
 def launch(folder, server):
-    command = ["launchers.run", "+design=confirmatory_openai", "-m", "seeds=2", *server.overrides()]
+    command = ["launchers.run", "+design=confirmatory_openai", "-m", "seeds=2", *FEW_TWINS, *server.overrides()]
     done = subprocess.run(
         [sys.executable, "-m", *command], cwd=folder, env=environment(**KEYS), capture_output=True, text=True
     )
