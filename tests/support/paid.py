@@ -36,7 +36,7 @@ def billed_usd(study):
 class Running:
     """A launch in the background. It touches only processes that descend from its own."""
 
-    def __init__(self, folder, *arguments, **variables):
+    def __init__(self, folder, *arguments, verb="run", **variables):
         self._log = folder / "launch.log"
         self._seen = {}
         with_empty_mlflow_database(folder)
@@ -44,7 +44,7 @@ class Running:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         with self._log.open("w") as log:
             self.driver = subprocess.Popen(
-                [*COMMAND, "run", *arguments],
+                [*COMMAND, verb, *arguments],
                 cwd=folder,
                 env=environment(**KEYS | variables),
                 stdin=subprocess.DEVNULL,
