@@ -59,8 +59,8 @@ def data_moments(facts: FileFacts) -> list[Moment]:
         low, high = np.quantile(drawn, [0.025, 0.975])
         error = float(np.std([_search_scale(name, one) for one in drawn]))
         # Joining blocks breaks clusters, which in a short series can push the percentiles past the series' own value.
-        bounds = (float(f"{bound:.4g}") for bound in (min(low, value), max(high, value)))
-        moments.append(Moment(name, value, *bounds, error=max(error, _LEAST_ERROR)))
+        low, high = (float(f"{bound:.4g}") for bound in (min(low, value), max(high, value)))
+        moments.append(Moment(name, value, low, high, max(error, _LEAST_ERROR)))
     return moments
 
 

@@ -79,8 +79,11 @@ def markets_for(facts: FileFacts, default: RunConfig) -> Markets:
 
 
 def _parameters(volatility_bp: float) -> list[Parameter]:
+    """They start from quick and well-informed fundamentalists, so that the price shows what the value does."""
+
     def in_bp(key: str, low: float, start: float, high: float) -> Parameter:
-        return Parameter(key, *(min(multiple * volatility_bp, _MOST_BP) for multiple in (low, start, high)))
+        """The range is given in multiples of the series' volatility."""
+        return Parameter(key, low * volatility_bp, start * volatility_bp, min(high * volatility_bp, _MOST_BP))
 
     fundamentalist = "population.types.fundamentalist"
     return [
@@ -91,7 +94,9 @@ def _parameters(volatility_bp: float) -> list[Parameter]:
         in_bp("market.value.news_error_bp", 0.1, 0.6, 4),
         in_bp("population.signal_error_bp", 0.1, 0.6, 4),
         Parameter(f"{fundamentalist}.activity", 0.08, 0.3, 0.7),
-        Parameter(f"{fundamentalist}.lots_per_percent", *(lots * 100 / volatility_bp for lots in (2, 15, 60))),
+        Parameter(
+            f"{fundamentalist}.lots_per_percent", 200 / volatility_bp, 1500 / volatility_bp, 6000 / volatility_bp
+        ),
         Parameter(f"{fundamentalist}.reach", 0.3, 0.7, 1, in_logs=False),
         Parameter("population.types.noise.median_lots", 2, 6, 20),
         Parameter("population.types.noise.lots_log_sd", 0, 0.4, 1.2, in_logs=False),

@@ -3,6 +3,7 @@
 The search is a pure function of the runs' outcomes. Given those that were saved, it retraces its steps exactly.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -66,7 +67,7 @@ class Search:
 
     def _descend(self, origin: Floats, trials: int) -> None:
         """It works on moves from the origin, because SciPy's first trust region is `x_scale` only at zero."""
-        least_squares(
+        least_squares(  # type: ignore[operator]  # The stubs take it for the module of the same name.
             lambda move: self._residuals(origin + move),
             np.zeros(len(origin)),
             lambda move: self._jacobian(origin + move),
@@ -93,7 +94,7 @@ class Search:
         free = self._markets.free(positions.tolist())
         means = self._simulate([(free, seed) for seed in self._seeds]).mean()
         gaps = self._gaps(means)
-        residuals = np.r_[gaps, _PULL * (positions - self._start)]
+        residuals: Floats = np.r_[gaps, _PULL * (positions - self._start)]
         if all(trial.free != free for trial in self.trials):
             distance, cost = (float(np.linalg.norm(part)) for part in (gaps[:-1], residuals))
             self.trials.append(
@@ -116,4 +117,4 @@ class Search:
     def _gaps(self, outcomes: pd.Series) -> Floats:
         gaps = [moment.gap(outcomes[moment.name]) for moment in self._moments]
         thin_book = max(outcomes["one_sided_share"] / MOST_ONE_SIDED - 1, 0)
-        return np.nan_to_num(np.array([*gaps, thin_book]), nan=_UNDEFINED_GAP)
+        return np.array([_UNDEFINED_GAP if math.isnan(gap) else gap for gap in (*gaps, thin_book)])
