@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from marketsim.analysis.comparison import FileFacts
+from marketsim.analysis.series_moments import SPREAD
 from marketsim.config.run import RunConfig
 from marketsim.config.trees import leaves, merged
 from marketsim.errors import InputError
@@ -71,7 +72,8 @@ def markets_for(facts: FileFacts, default: RunConfig) -> Markets:
         )
     variance, warmup = (volatility_bp / 1e4) ** 2, default.market.warmup
     ticks = warmup + min(facts.returns, MAX_RUN_RETURNS, int(MAX_LOG_VARIANCE / variance))
-    parameters = _parameters(volatility_bp)
+    spread_bp = facts.outcomes.get(SPREAD)
+    parameters = [*_parameters(volatility_bp), *(_spread_parameters(spread_bp) if spread_bp else ())]
     scaled = _scaled(default.model_dump(include={"market", "population"}), volatility_bp / _DEFAULT_VOLATILITY_BP)
     fixed = {"market.ticks": ticks, "market.price_step": _price_step(default, variance, ticks), **scaled}
     free = {one.key for one in parameters}
@@ -101,6 +103,15 @@ def _parameters(volatility_bp: float) -> list[Parameter]:
         Parameter("population.types.noise.median_lots", 2, 6, 20),
         Parameter("population.types.noise.lots_log_sd", 0, 0.4, 1.2, in_logs=False),
         Parameter("population.types.market_maker.volatility_multiple", 0.2, 1, 3),
+    ]
+
+
+def _spread_parameters(spread_bp: float) -> list[Parameter]:
+    """Only a book tells its spread, which may be a fraction of a typical move or many times one."""
+    spread_bp = min(spread_bp, _MOST_BP / 20)
+    return [
+        Parameter("population.types.market_maker.base_half_spread_bp", spread_bp / 50, spread_bp / 5, spread_bp * 2),
+        Parameter("population.types.noise.distance_bp", spread_bp / 2, spread_bp * 3, spread_bp * 20),
     ]
 
 
