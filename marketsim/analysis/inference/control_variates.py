@@ -71,9 +71,9 @@ def _constrained_minimum(aim: _VarianceRatio, limits: list[_VarianceRatio]) -> F
     """The problem is convex, and 0 is within every limit. Rounding keeps other machines' last digits out of a plan."""
     from scipy.optimize import NonlinearConstraint, minimize
 
-    room = [NonlinearConstraint(limit, -np.inf, MOST_WIDENING**2) for limit in limits]
+    room = NonlinearConstraint(lambda found: [one(found) for one in limits], -np.inf, MOST_WIDENING**2)
     start = np.zeros(len(aim.shared))
-    best = minimize(aim, start, method="SLSQP", constraints=room, options={"ftol": 1e-9})
+    best = minimize(aim, start, method="SLSQP", constraints=[room] if limits else [], options={"ftol": 1e-9})
     return np.asarray(best.x.round(3) if best.success else start, np.float64)
 
 
