@@ -17,6 +17,7 @@ from marketsim.analysis.inference.adjustment import seed_luck
 from marketsim.analysis.inference.statistics import Floats, sign_flip_bounds
 from marketsim.config.run_settings import RunSettings
 from marketsim.config.study import StudyConfig
+from marketsim.exchange.orders import BUY, SELL
 from marketsim.experiments.planning.processes import mapped
 from marketsim.experiments.planning.twin_fitting import Fitting
 from marketsim.experiments.planning.twin_runs import TwinRuns, Variant, on_this_machine
@@ -29,6 +30,7 @@ from marketsim.store import FrozenPlan
 from marketsim.store.adjustment import Term
 from marketsim.store.twins import TwinKey, TwinOutcomes
 from marketsim.streams import Stream
+from marketsim.traders.inventory import holds_back
 from marketsim.traders.trend import Trend
 
 HYPOTHESES = ("efficiency", "amplification", "efficiency_beyond_rule", "amplification_beyond_rule")
@@ -36,12 +38,12 @@ POOL_SEEDS, FIRST_POOL_SEED = 400, 70_001
 STUDIES, PAIRS = 2000, 12
 
 
-def value(request: OrderRequest, random: Stream) -> Decision:
+def value(request: OrderRequest, random: Stream, _: float) -> Decision:
     """The value rule, with draws of its own."""
     return rules.value_rule(request.features, request.limits, random)
 
 
-def looser_value(request: OrderRequest, random: Stream) -> Decision:
+def looser_value(request: OrderRequest, random: Stream, _: float) -> Decision:
     """Follows value too, but with other weights, sizes and threshold, and with a slip in each judgement."""
     seen = request.features[0]
     gap = (seen.private_gap + seen.public_gap + seen.news_gap) / 3 + 0.002 * random.normal()
@@ -50,25 +52,32 @@ def looser_value(request: OrderRequest, random: Stream) -> Decision:
     return rules.renewing(request.limits, [wish] if abs(gap) > 0.004 else [])
 
 
-def trend(request: OrderRequest, _: Stream) -> Decision:
-    """Trades with the last 20 ticks' move, at the threshold and the size of the market's own trend followers."""
+def trend(request: OrderRequest, random: Stream, stretch: float) -> Decision:
+    """Trades with the last 20 ticks' move, with the threshold, size and restraint of the market's trend followers."""
     move = request.features[0].past_return
     wish = rules.Wish(0, "buy" if move > 0 else "sell", Trend.order_lots, None)
-    return rules.renewing(request.limits, [wish] if abs(move) * 1e4 > Trend.threshold_bp else [])
+    is_held_back = holds_back(BUY if move > 0 else SELL, stretch, Trend.max_stretch, random)
+    return rules.renewing(request.limits, [wish] if abs(move) * 1e4 > Trend.threshold_bp and not is_held_back else [])
 
 
-def at_random(request: OrderRequest, random: Stream) -> Decision:
+def unrestrained_trend(request: OrderRequest, random: Stream, _: float) -> Decision:
+    """The same, however large its position has grown. Now and then that carries the price far from value."""
+    return trend(request, random, 0.0)
+
+
+def at_random(request: OrderRequest, random: Stream, _: float) -> Decision:
     """Buys, sells or holds, each as often, with a market order of up to 20 lots."""
     choice = random.below(3)
     wish = rules.Wish(0, "buy" if choice else "sell", 1 + random.below(20), None)
     return rules.renewing(request.limits, [wish] if choice < 2 else [])
 
 
-def hold(request: OrderRequest, _: Stream) -> Decision:
+def hold(request: OrderRequest, random: Stream, _: float) -> Decision:
     return rules.renewing(request.limits, [])
 
 
-POLICIES = {one.__name__: one for one in (value, trend, at_random, looser_value, hold)}
+POLICIES = {one.__name__: one for one in (value, trend, at_random, looser_value, unrestrained_trend, hold)}
+"""Each is given its stretch: 0 with the lots that it began with, 1 with twice as many, and -1 with none."""
 
 
 class Pool(NamedTuple):
@@ -83,8 +92,12 @@ def scripted_outcomes(policy: str, run: tuple[RunSettings, int]) -> Outcomes:
     settings, seed = run
     running, random = kind_of(settings).start(settings, seed), Stream(seed, f"scripted {policy}")
 
+    endowments: dict[int, int] = {}
+
     def text(request: OrderRequest) -> str:
-        return request.form.write(POLICIES[policy](request, random.at(request.draw.slot, request.draw.tick)))
+        slot, lots = request.draw.slot, request.limits[0].sellable_lots
+        stretch = lots / endowments.setdefault(slot, max(lots, 1)) - 1
+        return request.form.write(POLICIES[policy](request, random.at(slot, request.draw.tick), stretch))
 
     requests = running.advance()
     while requests:

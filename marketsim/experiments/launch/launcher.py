@@ -2,6 +2,7 @@
 
 import logging
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -151,12 +152,13 @@ class _Launch:
             self._prepare(study)
         try:
             if _needs_ray(self._work):
-                with ray as workers:
+                with ThreadPoolExecutor(1) as meanwhile, ray as workers:
                     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A scheduler's kill drains like Ctrl-C.
                     code = UserCode.of(self._configs, workspace, shared_disk=not self._configs[0].ray.address)
                     self._make_twins(workers, code)
                     if self._work.jobs:
                         self._simulate(workers, code)
+                    meanwhile.submit(study_files.load_libraries)  # Ray takes a second to shut down.
         except KeyboardInterrupt:
             self._say("Interrupted. What has finished is being saved.")
         for study in self._work.studies:

@@ -1,7 +1,7 @@
 """Writes a study's own files, which cover all of its current runs on disk."""
 
 import functools
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
 
 from marketsim.config.run_settings import RunSettings
@@ -53,6 +53,12 @@ def refresh_outcomes(work: StudyWork) -> int:
 
 def _outcomes(folder: StudyFolder, run: tuple[RunFolder, RunSettings]) -> Outcomes:
     return outcomes_of(folder.frames(run[0]), run[1])
+
+
+def load_libraries() -> None:
+    """Those that `write_results` would otherwise wait for."""
+    for name in ("marketsim.analysis.report", "statsmodels.stats.multitest", "matplotlib.figure"):
+        import_module(name)
 
 
 def write_results(work: StudyWork) -> None:
