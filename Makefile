@@ -41,7 +41,7 @@ docs: $(INSTALLED)
 theory: $(INSTALLED)
 	$(BIN)/python -m marketsim.theory
 
-# About six minutes, on an otherwise idle machine. Bourse has wheels for Python 3.11 and 3.12.
+# About seven minutes, on an otherwise idle machine. Bourse has wheels for Python 3.11 and 3.12.
 bench: $(WITH_DEV) $(PAMS)/.installed
 	$(BIN)/python -m benchmarks $(PAMS)/bin/python
 
