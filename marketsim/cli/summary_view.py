@@ -9,7 +9,7 @@ from marketsim.analysis.inference.adjustment import adjustment_note, is_adjusted
 from marketsim.analysis.inference.contrasts import MOCK_FLAG
 from marketsim.cli.output import console, count, print_table, short, usd
 from marketsim.config.saved_settings import as_saved
-from marketsim.experiments.launch.launcher import Summary
+from marketsim.experiments.launch.reporting import Summary
 from marketsim.experiments.launch.study_files import calibration_path
 from marketsim.kind import kind_of
 from marketsim.store.studies import Study

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from marketsim.release import release_digest
 from marketsim.store.files import DamagedError, json_bytes, read_record, write_whole
-from marketsim.store.studies import StudyFolder
+from marketsim.store.study_folder import StudyFolder
 
 FORMAT_VERSION = 1
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from marketsim.errors import InputError
 from marketsim.experiments.planning import Estimate, Job, StudyWork, Workload
 from marketsim.experiments.planning.paid_runs import needing_consent
-from marketsim.store.studies import TABLES
+from marketsim.store.study_folder import TABLES
 from marketsim.store.twins import TWINS
 
 Agrees = Callable[[str, str], bool]

@@ -18,7 +18,7 @@ from marketsim.kind.outcomes import outcomes_of
 from marketsim.release import release_digest
 from marketsim.store import RunFolder, SavedDesign, Study, StudyFolder
 from marketsim.store.files import json_bytes, parquet_bytes, write_whole
-from marketsim.store.studies import TABLES, StudyState
+from marketsim.store.study_folder import TABLES, StudyState
 from marketsim.store.twins import readable_twins, twins_digest
 
 

@@ -34,6 +34,10 @@ class Workload:
     def left_out(self) -> list[Job]:
         return [job for study in self.studies for job in study.left_out]
 
+    @property
+    def needs_workers(self) -> bool:
+        return any(study.jobs or study.twin_work.is_due for study in self.studies)
+
 
 def plan_work(configs: list[StudyConfig], workspace: Workspace, only: set[tuple[str, int]] | None = None) -> Workload:
     """`only` narrows the runs further than the settings can, by cell and seed."""

@@ -31,7 +31,8 @@ from marketsim.store.files import PARTIAL, file_digest, json_bytes, write_whole
 from marketsim.store.libraries import library_path, load_library
 from marketsim.store.manifest import Manifest
 from marketsim.store.runs import RunFolder
-from marketsim.store.studies import SEAL, Study
+from marketsim.store.studies import Study
+from marketsim.store.study_folder import SEAL
 from marketsim.store.twins import TWINS, read_twins
 
 FORMAT_VERSION = 1

@@ -9,7 +9,7 @@ from typing import Any
 from marketsim.config.study import StudyConfig
 from marketsim.data_files import declare
 from marketsim.errors import InputError
-from marketsim.experiments.launch.launcher import Observer, Summary, launch
+from marketsim.experiments.launch import Observer, Summary, launch
 from marketsim.experiments.planning.differences import table_difference, without_new_columns
 from marketsim.experiments.replication.exporting import FORMAT_VERSION
 from marketsim.gateway.cache_export import import_entries

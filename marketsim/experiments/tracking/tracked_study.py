@@ -18,7 +18,8 @@ from marketsim.experiments.tracking.views import view_tags
 from marketsim.hashing import digest, file_sha256
 from marketsim.kind import Kind
 from marketsim.store.runs import RunFolder
-from marketsim.store.studies import Study, StudyFolder
+from marketsim.store.studies import Study
+from marketsim.store.study_folder import StudyFolder
 
 Labels = Mapping[str, Mapping[str, Any]]
 """By cell."""

@@ -16,7 +16,8 @@ from marketsim.experiments.tracking.tracked_study import Labels, TrackedStudy
 from marketsim.kind import Kind
 from marketsim.secrecy import redacted
 from marketsim.store.runs import RunFolder
-from marketsim.store.studies import Study, StudyFolder
+from marketsim.store.studies import Study
+from marketsim.store.study_folder import StudyFolder
 from marketsim.store.workspace import Workspace
 
 log = logging.getLogger(__name__)
