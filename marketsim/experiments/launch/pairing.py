@@ -7,6 +7,7 @@ import pandas as pd
 
 from marketsim.config.run_settings import RunSettings
 from marketsim.config.study import StudyConfig
+from marketsim.data_files import declare
 from marketsim.experiments.planning import Job
 from marketsim.experiments.planning.processes import mapped
 from marketsim.experiments.planning.run_summary import Pairing, RunSummary
@@ -69,5 +70,6 @@ def _paired_outcomes(
     folder: StudyFolder, pair: tuple[RunSettings, str, str, int]
 ) -> tuple[tuple[str, float | None], ...]:
     settings, cell, versus, seed = pair
+    declare(settings.data_digests)  # This may be a new process, in which no run has done so.
     readers = (functools.partial(folder.frame, folder.run(one, seed)) for one in (cell, versus))
     return tuple(kind_of(settings).measure_pair(settings, *readers).items())

@@ -5,6 +5,7 @@ from importlib import import_module, metadata
 from pathlib import Path
 
 from marketsim.config.run_settings import RunSettings
+from marketsim.data_files import declare
 from marketsim.experiments.launch.outcomes_table import cell_labels, outcomes_table
 from marketsim.experiments.launch.pairing import pair_the_rest
 from marketsim.experiments.launch.study_flags import study_flags
@@ -52,7 +53,9 @@ def refresh_outcomes(work: StudyWork) -> int:
 
 
 def _outcomes(folder: StudyFolder, run: tuple[RunFolder, RunSettings]) -> Outcomes:
-    return outcomes_of(folder.frames(run[0]), run[1])
+    saved, settings = run
+    declare(settings.data_digests)  # This may be a new process, in which no run has done so.
+    return outcomes_of(folder.frames(saved), settings)
 
 
 def load_libraries() -> None:

@@ -13,12 +13,14 @@ from marketsim.analysis.library import build_library
 from marketsim.experiments.launch.outcomes_table import outcomes_table
 from marketsim.experiments.launch.pairing import pair_the_rest
 from marketsim.experiments.launch.saving import written
+from marketsim.experiments.launch.study_files import refresh_outcomes
 from marketsim.experiments.launch.user_code import UserCode
 from marketsim.experiments.launch.worker import Setting, run_batch
 from marketsim.experiments.planning import plan_work, processes
 from marketsim.store import RunFolder, Workspace, libraries
 
-from support.launching import study
+from support.launching import SMALL_MARKET, study, write
+from support.studies import load
 
 DEMO = ("+design=demo", "output.events=true")
 
@@ -97,6 +99,20 @@ def test_a_long_wait_is_handed_to_other_processes_and_a_short_one_is_not(monkeyp
     assert (list(processes.mapped(abs, range(-99, 0))), pools) == (list(range(99, 0, -1)), [])
     assert list(processes.mapped(time.sleep, [0.6, *[0] * 20])) == [None] * 21
     assert len(pools) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(processes.usable_cores() < 2, reason="it needs two cores")
+def test_an_added_outcome_can_read_its_data_file_in_those_processes(tmp_path, monkeypatch):
+    write(tmp_path, "level.txt", "7")
+    write(tmp_path, "own.py", "from marketsim import *\ndef level(*_): return int(data_file('level.txt').read_text())")
+    design = f"{SMALL_MARKET}seeds: 3\ndata_files: [level.txt]\noutcomes:\n  first: {{_target_: own.level}}\n"
+    batch_results(plan_work([load(design)], Workspace.find()).studies[0], write(tmp_path, "launch.log", ""))
+    (work,) = plan_work([load(design + "  added: {_target_: own.level}\n")], Workspace.find()).studies
+    monkeypatch.setattr(processes, "_TRIAL_S", 0)
+    monkeypatch.setattr(processes, "_WORTH_PROCESSES_FROM_S", 0)
+    assert refresh_outcomes(work) == 3
+    assert [run.outcomes()["added"] for run in work.folder.runs()] == [7, 7, 7]
 
 
 def test_a_library_reaches_a_worker_that_lacks_the_drivers_disk(demo, tmp_path, monkeypatch):
