@@ -105,4 +105,4 @@ class SavedDesign(BaseModel):
             for name, cell in self.cells.items()
         }
         own = {key: value for key, value in self.settings.items() if key in StudyConfig.model_fields}
-        return StudyConfig(**own, run=validate(self.run_settings), cells=cells)
+        return as_saved(StudyConfig, own | {"run": validate(self.run_settings), "cells": cells})

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from marketsim.analysis.redefinitions import Redefinitions
 from marketsim.config.providers import is_paid
+from marketsim.config.saved_settings import as_saved
 from marketsim.config.study import StudyConfig, StudySettings
 from marketsim.experiments.planning.identity import outcomes_version
 from marketsim.experiments.planning.jobs import Job, TwinWork
@@ -109,8 +110,9 @@ class StudyWork:
             return "recompute its outcomes"
         tests = self.config.model_dump(mode="json", include={"hypotheses", "alpha", "targets"})
         controls = [{name: cell.versus for name, cell in one.cells.items()} for one in (self.config, self.design)]
-        stored = StudySettings.model_validate(
-            {key: self.design.settings[key] for key in StudySettings.model_fields if key in self.design.settings}
+        stored = as_saved(
+            StudySettings,
+            {key: self.design.settings[key] for key in StudySettings.model_fields if key in self.design.settings},
         )
         if tests != stored.model_dump(mode="json", include=set(tests)) or controls[0] != controls[1]:
             return "change its hypotheses or its controls"

@@ -6,6 +6,7 @@ export. The export's `source/` has been taken out. `answers_2.jsonl` holds two a
 `coding_1.zip` is a coding of the study in `format_1.zip`, by the mock.
 """
 
+import functools
 import json
 import zipfile
 from contextlib import closing
@@ -15,6 +16,7 @@ import pytest
 import marketsim
 from marketsim.analysis.inference.effects import effects_table
 from marketsim.analysis.report import write_report
+from marketsim.cli import main
 from marketsim.experiments.replication.rebuild import UnpackedPackage
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.cache_check import require_whole_cache
@@ -94,6 +96,18 @@ def test_a_newer_format_is_refused(results):
     file.write_text(json.dumps(json.loads(file.read_text()) | {"format_version": 99}))
     with pytest.raises(marketsim.InputError, match="format version 99"):
         marketsim.load_study("kept")
+
+
+@pytest.mark.parametrize("place", ["settings", "settings.output", "cells.dose.settings.market"])
+def test_a_setting_of_a_later_release_is_named(results, place, capsys):
+    file = results / "runs/kept/design.json"
+    design = json.loads(file.read_text())
+    functools.reduce(dict.get, place.split("."), design)["novelty"] = 1
+    file.write_text(json.dumps(design))
+    with pytest.raises(SystemExit, match="2"):
+        main(["verify", "kept"])
+    (line,) = capsys.readouterr().err.splitlines()
+    assert all(words in line for words in ("novelty", "upgrade"))
 
 
 def test_exported_answers_of_version_2_open(tmp_path):
