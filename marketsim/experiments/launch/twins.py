@@ -1,6 +1,7 @@
 """Freezes a study's coefficients and makes its free twins. A launch does both before it asks any model."""
 
 import itertools
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 
@@ -42,13 +43,21 @@ class _Progress:
 
     def __init__(self, work: StudyWork, mapper: Mapper, say: Callable[[str], None]) -> None:
         self._work, self._mapper, self._say = work, mapper, say
-        self._done, self._said_at = 0, time.monotonic()
+        self._done = 0
+        self._started = self._said_at = time.monotonic()
 
     def __call__(self, function: Measuring, runs: Sequence[tuple[RunSettings, int]]) -> Iterator[Outcomes]:
         for outcomes in self._mapper(function, runs):
             self._done += 1
             if time.monotonic() - self._said_at >= _SAY_EVERY_S:
                 self._said_at = time.monotonic()
-                most = self._work.twin_work.runs
-                self._say(f"{self._work.config.study}: {self._done:,} of at most {most:,} free runs of twins.")
+                self._say(self._report())
             yield outcomes
+
+    def _report(self) -> str:
+        most = self._work.twin_work.runs
+        minutes = math.ceil((self._said_at - self._started) * max(most / self._done - 1, 0) / 60)
+        return (
+            f"{self._work.config.study}: {self._done:,} of at most {most:,} free runs of twins, with up to "
+            f"{minutes:,} min left."
+        )

@@ -1,7 +1,7 @@
 """The free runs behind `adjust`: which they are, and how their outcomes are obtained."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from marketsim.config.run_settings import RunSettings
@@ -60,6 +60,13 @@ class TwinRuns:
     def count(self, runs: Iterable[tuple[Variant, int]]) -> int:
         return len({(self.name(variant), seed) for variant, seed in runs})
 
+    def count_for(self, keys: Collection[TwinKey], sizes: TwinSettings) -> int:
+        """The runs of these twins. It lists no free seed, since a large study has millions."""
+        firsts = {Variant(key.cell, key.policy, key.outcome) for key in keys}
+        redraws = {first[:3]: self.redraws(first, sizes.redraws) for first in firsts}
+        on_seed = self.count((variant, key.seed) for key in keys for variant in redraws[key[:3]])
+        return on_seed + sizes.free_seeds * self.count((Variant(*key[:3]), key.seed) for key in keys)
+
     def measure(self, runs: Sequence[tuple[Variant, int]], mapper: Mapper) -> dict[tuple[Variant, int], float | None]:
         """Each variant's outcome on the seed that is paired with it."""
         distinct = list(dict.fromkeys((self.name(variant), seed) for variant, seed in runs))
@@ -74,11 +81,9 @@ class TwinRuns:
         on_seed = [(variant, key.seed) for variant in self.redraws(first, sizes.redraws)]
         return on_seed, [(first, seed) for seed in free_seeds(key.seed, sizes.free_seeds)]
 
-    def of_twins(self, keys: Iterable[TwinKey], sizes: TwinSettings) -> list[tuple[Variant, int]]:
-        return [run for key in keys for runs in self.of_twin(key, sizes) for run in runs]
-
     def twins(self, keys: Sequence[TwinKey], sizes: TwinSettings, mapper: Mapper) -> dict[TwinKey, TwinOutcomes]:
-        values, twins = self.measure(self.of_twins(keys, sizes), mapper), {}
+        values = self.measure([run for key in keys for runs in self.of_twin(key, sizes) for run in runs], mapper)
+        twins = {}
         for key in keys:
             on_seed, elsewhere = ([values[run] for run in runs] for runs in self.of_twin(key, sizes))
             twins[key] = TwinOutcomes(on_seed=on_seed, on_free_seeds=elsewhere, release=release_digest())

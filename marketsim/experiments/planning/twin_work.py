@@ -22,8 +22,8 @@ def twin_work(config: StudyConfig, plan: FrozenPlan, saved: Twins, runs: Collect
             return TwinWork(is_put_off=True)
         fitting = Fitting(config, plan)
         terms, fitting_runs = fitting.most_terms(), fitting.run_count
-    missing, twin_runs = missing_twins(plan, terms, saved, runs), TwinRuns(config)
-    count = twin_runs.count(twin_runs.of_twins(missing, plan.twins))
+    missing = missing_twins(plan, terms, saved, runs)
+    count = TwinRuns(config).count_for(missing, plan.twins)
     return TwinWork(bool(missing) or not plan.adjustment, count + fitting_runs)
 
 

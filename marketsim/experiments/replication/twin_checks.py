@@ -5,14 +5,16 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from marketsim.config.study import TwinSettings
 from marketsim.experiments.planning.twin_fitting import Fitting
 from marketsim.experiments.planning.twin_runs import TwinRuns, needed_twins, on_this_machine, standing_terms
 from marketsim.release import release_digest
 from marketsim.store import Study
 from marketsim.store.files import DamagedError
-from marketsim.store.twins import TWINS, read_twins
+from marketsim.store.twins import TWINS, TwinKey, TwinOutcomes, read_twins
 
 _COEFFICIENT_SLACK = 0.01  # The optimiser may stop elsewhere on another machine.
+_RUNS_AT_ONCE = 50_000  # It bounds the memory.
 _ANOTHER_RELEASE = "the marketsim that first launched the study"
 
 
@@ -40,11 +42,19 @@ def twin_checks(study: Study) -> Iterator[tuple[str, str | None, str | None]]:
         return
     saved, runs = read_twins(study.path, study.plan), ((run.cell, run.seed) for run in study.folder.runs())
     keys = needed_twins(study.plan, standing_terms(study.config, study.plan), runs)
-    for key, fresh in TwinRuns(study.config).twins(keys, study.plan.twins, on_this_machine).items():
+    for key, fresh in _made_again(TwinRuns(study.config), keys, study.plan.twins):
         if (fresh.on_seed, fresh.on_free_seeds) != (saved[key].on_seed, saved[key].on_free_seeds):
             difference = f"the twins of {key.cell} on the seed {key.seed} give another {key.outcome}"
             yield TWINS, difference, None if saved[key].release == fresh.release else _ANOTHER_RELEASE
             return
+
+
+def _made_again(
+    twin_runs: TwinRuns, keys: list[TwinKey], sizes: TwinSettings
+) -> Iterator[tuple[TwinKey, TwinOutcomes]]:
+    at_once = _RUNS_AT_ONCE // sizes.free_seeds
+    for start in range(0, len(keys), at_once):
+        yield from twin_runs.twins(keys[start : start + at_once], sizes, on_this_machine).items()
 
 
 def _coefficient_difference(study: Study) -> str | None:

@@ -41,6 +41,13 @@ def test_cells_that_differ_only_in_their_models_share_their_twins():
     assert estimate(work(config)).twin_runs == 20 * 7 + 6 * (4 + 3 * 3)
 
 
+def test_the_twins_of_many_seeds_are_counted_without_drawing_their_free_seeds():
+    free_seeds.cache_clear()
+    planned = work(load(DESIGN, "seeds=300", "twins.free_seeds=1000"))
+    assert estimate(planned).twin_runs == 20 * 7 + 300 * (4 + 3 * 1000)
+    assert free_seeds.cache_info().misses == 1  # Those of the fitting.
+
+
 def test_no_two_seeds_share_a_free_seed():
     seeds = [seed for owner in (*range(200), "fitting") for seed in free_seeds(owner, 32)]
     assert len(set(seeds)) == len(seeds)
