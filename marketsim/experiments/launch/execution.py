@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from marketsim.errors import UnfinishedError
 from marketsim.experiments.launch import study_files
 from marketsim.experiments.launch.free_runs import FreeRuns
 from marketsim.experiments.launch.outcomes_table import cell_labels
@@ -41,6 +42,7 @@ class Execution:
         self._summary = Summary(
             work, unfinished={job.name: "the launch was interrupted" for job in work.jobs}, log_file=log_file
         )
+        self._awaiting_twins = [study for study in work.studies if study.twin_work.is_due]
         self._charged_before = read_spending(work.workspace.spend).charged
         self._doubtful_before = read_possibly_billed(work.workspace.spend)
 
@@ -78,6 +80,9 @@ class Execution:
             len(summary.unfinished),
             summary.usd_spent,
         )
+        if self._awaiting_twins and not summary.unfinished:
+            name = self._awaiting_twins[0].config.study
+            raise UnfinishedError(f"the twins of {name} were interrupted; the same command resumes")
         return summary
 
     def _say(self, message: str) -> None:
@@ -104,10 +109,11 @@ class Execution:
             self._tracker.log(name, study.folder.run(*key), saved)
 
     def _make_twins(self, workers: int, code: UserCode) -> None:
-        for study in (study for study in self._work.studies if study.twin_work.is_due):
+        while self._awaiting_twins:
             from marketsim.experiments.launch.twins import make_twins  # It loads SciPy.
 
-            make_twins(study, FreeRuns(workers, code).map, self._say)
+            make_twins(self._awaiting_twins[0], FreeRuns(workers, code).map, self._say)
+            del self._awaiting_twins[0]
 
     def _simulate(self, workers: int, code: UserCode) -> None:
         from marketsim.experiments.launch.dispatch import Dispatcher
@@ -137,6 +143,8 @@ class Execution:
         study = self._studies[job.study]
         run = study.folder.run(job.cell, job.seed)
         result = written(result, job, run)
+        if result.full_disk:
+            raise result.full_disk
         if not result.summary:
             cause = self._summary.unfinished[job.name] = str(result.cause)
             log.error("%s is unfinished: %s\n%s", job.name, cause, result.traceback or "")

@@ -1,5 +1,6 @@
 """Turns a run that has ended into its folder. The worker writes it if it has the driver's disk."""
 
+import errno
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,6 +26,7 @@ class Result:
     steps: Steps | None = None  # For MLflow. They are taken here so that the driver need not read the frames again.
     cause: str | None = None
     traceback: str | None = None
+    full_disk: OSError | None = None  # No later run could be written either, so this ends the launch.
 
 
 def result_of(job: Job, run: RunInProgress, seconds: float, pairing: Pairing | None) -> Result:
@@ -50,7 +52,9 @@ def written(result: Result, job: Job, folder: RunFolder) -> Result:
     except OSError as error:
         if (there := RunSummary.read(folder)) and there.traits == result.summary.traits:
             return Result(result.job, there)
-        return Result(result.job, cause=f"it could not be written ({error.strerror})")
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        full_disk = OSError(error.errno, error.strerror, str(folder.path)) if is_full else None
+        return Result(result.job, cause=f"it could not be written ({error.strerror})", full_disk=full_disk)
 
 
 def has_drivers_disk(log_file: Path) -> bool:

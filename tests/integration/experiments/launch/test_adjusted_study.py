@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 import zipfile
 from types import SimpleNamespace
 
@@ -11,11 +12,12 @@ import pytest
 
 from marketsim.analysis.report import Results
 from marketsim.experiments.tracking.summary import summary_entries
+from marketsim.store.twins import read_twins
 from marketsim.viewer.seed_effects import seed_effects
 from marketsim.viewer.selection import Selection
 
 from support import releases
-from support.launching import marketsim, study, write
+from support.launching import design, marketsim, study, write
 from support.paid import Running, paid_design
 from support.servers import KEYS, ModelServer
 from support.viewing import viewing
@@ -37,6 +39,17 @@ hypotheses:
   level: {outcome: last_price, weights: {model: 1}}
   validity: {outcome: llm_valid_rate, weights: {model: 1}}
   free: {outcome: volatility_bp, weights: {original: 1, control: -1}}
+"""
+EXTENSION = """
+extends: mine
+adjust: true
+twins: {redraws: 2, free_seeds: 8, fitting_seeds: 40}
+cells:
+  mixed: {llm: {cohorts: {real: {count: 4}, fake: {count: 6, every: 20, provider: mock}}}}
+  ruled: {llm: {cohorts: {real: {count: 4}, fake: {count: 6, every: 20, provider: mock}}, policy: value_rule}}
+hypotheses:
+  inherited: {outcome: last_price, weights: {model: 1}}
+  roster: {outcome: last_price, weights: {mixed: 1}}
 """
 
 
@@ -113,6 +126,27 @@ def test_it_is_verified_exported_sealed_and_rebuilt(bought, copy, tmp_path):
 
     (copy / "results/runs/mine/twins.json").unlink()
     assert "copy it from its export" in marketsim(copy, "run", *bought.arguments, status=2, **KEYS)
+
+
+def test_an_interruption_of_the_twins_alone_is_no_success(bought, copy):
+    (copy / "results/runs/mine/twins.json").unlink()
+    with Running(copy, *bought.arguments) as running:
+        running.until(lambda: any("_run_batch" in command for command in running.descendants().values()))
+        running.driver.send_signal(signal.SIGINT)
+        assert "the twins of mine were interrupted" in running.output(status=3)
+    assert set(study(copy, "mine").effects.query("hypothesis == 'level'")["status"]) == {"interim"}
+
+
+def test_an_extension_with_a_roster_of_the_mock_and_a_model_is_adjusted_by_its_matched_controls(bought, copy):
+    arguments = design(copy, EXTENSION, name="further")
+    marketsim(copy, "run", *arguments, **KEYS)
+    further = study(copy, "further")
+    rows = further.effects.query("status == 'confirmatory'").set_index("hypothesis")
+    assert rows["adjustment"].tolist() == ["twins", "twins"]
+    assert rows.loc["inherited", "unadjusted_estimate"] == planned_rows(copy).loc["level", "unadjusted_estimate"]
+    twins, ruled = read_twins(further.path, further.plan), further.outcomes.query("cell == 'ruled'")
+    on_seed = [twins["mixed", "value_rule", "last_price", seed].on_seed[0] for seed in ruled["seed"]]
+    assert on_seed == ruled["last_price"].tolist()
 
 
 def test_a_pilot_shows_the_saving(bought):

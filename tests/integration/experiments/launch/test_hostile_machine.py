@@ -1,5 +1,6 @@
 """A read-only folder and a full disk, each mounted in a namespace of the command's own."""
 
+import re
 import shlex
 import subprocess
 import sys
@@ -61,3 +62,9 @@ def test_a_full_disk_is_named_with_the_log(finished, mounted, spare):
     (line,) = done.stderr.splitlines()
     assert "No space left on device" in line
     assert spare == "0" or "results/logs/" in line
+
+
+def test_a_sweep_stops_at_the_first_run_that_finds_the_disk_full(finished, mounted):
+    sweep = ("seeds=400", "only=[control]", "name=sweep")
+    done = mounted(FULL.format(spare="200K"), *COMMAND, *finished.run, *sweep, status=3)
+    assert re.search(r"sweep/control/seed\d+: No space left on device", done.stderr)
