@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -131,7 +132,7 @@ def lobster(
 ) -> None:
     """Write a run's events as a LOBSTER message and book pair, one second to a tick."""
     from marketsim.analysis.inference.contrasts import MOCK_FLAG
-    from marketsim.cli.output import console
+    from marketsim.cli.output import console, short
     from marketsim.config.run import as_order_book
     from marketsim.data.lobster_writer import write_pair
     from marketsim.experiments.planning.rebuilding import ReplayingStudy
@@ -158,7 +159,8 @@ def lobster(
         levels=levels,
     )
     console.print(f"{pair.messages}\n{pair.book}")
-    console.print(f"To measure it as the run is: marketsim compare FILE --interval 1 --skip {market.warmup}")
+    messages = shlex.quote(str(short(pair.messages)))
+    console.print(f"To measure it as the run is: marketsim compare {messages} --interval 1 --skip {market.warmup}")
     if run.ticks["dividend"].any():
         console.print("The format has no dividends, so its returns differ from the run's in the ticks that pay one.")
     if "mock" in run.manifest["providers"]:

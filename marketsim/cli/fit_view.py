@@ -70,7 +70,7 @@ def print_fit(fitted: Fitted) -> None:
         ]
         for name, row in verdict.moments.iterrows()
     ]
-    print_table(["moment", "data", "95% interval", "fit", "its error", ""], moments)
+    print_table(["moment", "data", "95% interval", "fit", "standard error", ""], moments)
     console.print()
     parameters = [
         [str(key), figure_text(row["value"]), span(row["low"], row["high"]), "yes" if row["pinned"] else "no"]
@@ -85,7 +85,7 @@ def print_fit(fitted: Fitted) -> None:
             f"market.ticks={usual} shortens it."
         )
     console.print(
-        f"\nBaseline: {short(fitted.baseline)}\nFigure and tables: {short(fitted.folder / FIGURE)}, and beside it"
+        f"\nBaseline: {short(fitted.baseline)}\nFigure, with the tables beside it: {short(fitted.folder / FIGURE)}"
     )
     if fitted.tracking_failure:
         console.print(_mlflow_failed(fitted))

@@ -44,6 +44,7 @@ def verify(study: StudyName) -> None:
     saved = Study(Workspace.find(), study)
     if not (runs := len(saved.folder.runs())):
         raise InputError(f"{study} has no runs to verify")
+    console.print(f"Simulating the {count(runs, 'run')} of {study} again, and then any free twins.")
     differences, unreproduced = 0, []
     checked = with_progress(
         replication.verify(saved), "", runs + 2, console=console, transient=True, disable=not console.is_terminal
@@ -82,7 +83,10 @@ def export(
     from marketsim.store.studies import Study
     from marketsim.store.workspace import Workspace
 
-    package = export(Study(Workspace.find(), study), out, on_request=trades)
+    saved = Study(Workspace.find(), study)
+    console.print(f"Replaying the runs of {study} to write their data. This takes about as long as verify.")
+    with console.status(""):  # It shows only on a terminal.
+        package = export(saved, out, on_request=trades)
     for note in package.notes:
         console.print(note)
     console.print(f"{short(package.path)}: {count(package.runs, 'run')} and {count(package.answers, 'cached answer')}.")
@@ -100,7 +104,7 @@ def rebuild(package: Annotated[Path, typer.Argument(help="The folder of an unpac
     if not (differences := list(unpacked.damage())):
         with LaunchView(assume_yes=False) as view:
             summary = unpacked.rebuild(view)
-        show_summary(summary)
+        show_summary(summary, elsewhere=None if package.resolve() == Path.cwd() else package)
         differences = list(summary.unfinished.values()) or list(unpacked.differences(summary.studies[0]))
         if differences and (made_by := unpacked.other_release()):
             raise InputError(

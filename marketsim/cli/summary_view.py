@@ -1,6 +1,7 @@
 """What a launch shows when it ends."""
 
 from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,7 +17,7 @@ from marketsim.store.studies import Study
 
 _MOST_MEANS = 8
 _FAMILIES = {
-    "confirmatory": "Hypotheses, on the planned seeds (p adjusted by Holm):",
+    "confirmatory": "Hypotheses, on the planned seeds:",
     "interim": "Hypotheses, interim: nothing is decided until the planned seeds are complete.",
     "pilot": "The same hypotheses on other seeds, as a pilot, which decides nothing:",
     "replication": "The same hypotheses on the further seeds, as a replication:",
@@ -24,7 +25,8 @@ _FAMILIES = {
 }
 
 
-def show_summary(summary: Summary) -> None:
+def show_summary(summary: Summary, elsewhere: Path | None = None) -> None:
+    """`elsewhere` is the project of the studies, if commands that are typed here would not find it."""
     for study in summary.studies:
         if len(study.outcomes):
             _show_means(study)
@@ -50,6 +52,15 @@ def show_summary(summary: Summary) -> None:
         )
     if summary.log_file and (summary.unfinished or summary.tracking_failure):
         console.print(f"The log, with the whole of any error: {short(summary.log_file)}")
+    if elsewhere:
+        for study in summary.studies:
+            console.print(f"Report: {short(study.path / 'report.html')}")
+        console.print(f"To use marketsim view, marketsim ui or load_study on these runs, first change to {elsewhere}")
+    else:
+        _show_next_steps(summary)
+
+
+def _show_next_steps(summary: Summary) -> None:
     for study in summary.studies:
         console.print(f'Report: {short(study.path / "report.html")}  (in Python: marketsim.load_study("{study.name}"))')
         if calibration_path(study).exists():
@@ -81,12 +92,17 @@ def _show_means(study: Study) -> None:
     else:
         console.print(f"\nCell means of {study.name}:")
         print_table(["cell", "seeds", *shown], [[cell, str(sizes[cell]), *row] for cell, row in rows.items()])
+        if cells["seed"].agg(frozenset).nunique() > 1:
+            console.print("The cells have different seeds, so a gap between two of these means is no paired effect.")
 
 
 def _show_hypotheses(study: Study) -> None:
     for status, heading in _FAMILIES.items():
         family = study.effects[study.effects["status"] == status].to_dict("records")
         if not family:
+            continue
+        if status == "interim" and not any(row["pairs"] for row in family):
+            console.print("\nThe hypotheses are undecided, and have no pairs on the planned seeds yet.")
             continue
         console.print(f"\n{heading}")
         print_table(
@@ -97,7 +113,7 @@ def _show_hypotheses(study: Study) -> None:
                 "estimate",
                 f"{100 * (1 - study.plan.alpha):g}% interval",
                 "p",
-                "adjusted",
+                "Holm's p",
                 "",
             ],
             [line for row in family for line in (_hypothesis_row(row), *_unadjusted_rows(row))],
@@ -109,6 +125,9 @@ def _show_hypotheses(study: Study) -> None:
             about = filter(None, [None if pd.isna(row["kind"]) else row["kind"], adjustment_note(row)])
             if notes := [*about, *missing, *flags]:
                 console.print(f"  {row['hypothesis']}: {'; '.join(notes)}")
+        outcomes = dict.fromkeys(row["outcome"] for row in family)
+        if fractions := [name for name in outcomes if study.kind.summary_formats.get(name, "").endswith("%")]:
+            console.print(f"  Effects on {', '.join(fractions)} are fractions: 0.01 is one percentage point.")
 
 
 def _hypothesis_row(row: Any) -> list[str]:

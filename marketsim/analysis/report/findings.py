@@ -41,7 +41,8 @@ def findings(results: Results, sections: Sequence[Section]) -> list[Finding]:
         return [Finding("", "No run has finished, so there are no findings yet.")]
     effects = results.study.effects
     claims: list[Any] = effects[effects["hypothesis"].notna()].to_dict("records")
-    claims.sort(key=lambda claim: _ORDER.index(claim["status"]))
+    # A pilot has run none of the planned seeds, so its own estimates come before the tests that have no pairs yet.
+    claims.sort(key=lambda claim: (claim["status"] == "interim" and not claim["pairs"], _ORDER.index(claim["status"])))
     found = [
         *_hypotheses(results, claims),
         *(Finding("", sentence) for section in sections for sentence in section.findings),
@@ -110,15 +111,16 @@ def _estimate(results: Results, claim: Any, cells: list[str], *, with_p: bool) -
     measure = results.measure(claim["outcome"])
     estimate, low, high = (claim[key] * measure.scale for key in ESTIMATES)
     largest = max(abs(one) for one in (estimate, low, high) if math.isfinite(one))
+    mean = "the adjusted mean" if is_adjusted(claim) else "the mean"
     if cells == [claim["cell"]]:
-        result = f"the mean in {claim['cell']} was {_with_unit(number(estimate, largest), measure)}"
+        result = f"{mean} in {claim['cell']} was {_with_unit(number(estimate, largest), measure)}"
     elif not _is_of_two_cells(claim, cells):
         result = f"the contrast {contrast_words(claim)} averaged {_with_unit(number(estimate, largest), measure)}"
     elif estimate:
         size, direction = _with_unit(number(abs(estimate), largest), measure), "higher" if estimate > 0 else "lower"
-        result = f"the mean was {size} {direction} in {claim['cell']} than in {claim['versus']}"
+        result = f"{mean} was {size} {direction} in {claim['cell']} than in {claim['versus']}"
     else:
-        result = f"the mean was the same in {claim['cell']} as in {claim['versus']}"
+        result = f"{mean} was the same in {claim['cell']} as in {claim['versus']}"
     details = []
     if low < high:  # Pairs that all differ alike give a single point, which would read as certainty.
         confidence = claim.get("confidence", 1 - results.plan.alpha)  # Version 0.1.0 did not store it.

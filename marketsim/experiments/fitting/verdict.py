@@ -34,17 +34,36 @@ class Verdict:
         return list(self.parameters.index[~self.parameters["pinned"]])
 
     @property
+    def stretched(self) -> list[str]:
+        """The moments whose interval ends at the data's own value, but for rounding to four digits."""
+        data, low, high = (self.moments[column] for column in ("data", "low", "high"))
+        at_an_end = np.isclose(data, low, rtol=5e-4, atol=0) | np.isclose(data, high, rtol=5e-4, atol=0)
+        return list(self.moments.index[at_an_end & (high - low > 0.05 * data.abs())])  # A narrow one is all ends.
+
+    @property
+    def _what_is_pinned(self) -> str:
+        pinned = list(self.parameters.index[self.parameters["pinned"]])
+        if not self.loose:
+            return "The data pin down every parameter."
+        if len(self.loose) <= len(pinned):
+            loose = ", ".join(self.loose)
+        else:
+            loose = f"any parameter but {', '.join(pinned)}" if pinned else "any parameter"
+        return f"The data do not pin down {loose}. Other values fit as well, so do not report these as estimates."
+
+    @property
     def sentences(self) -> list[str]:
         """What a reader of the fit has to know."""
         means, at_edge = self.runs.mean(), list(self.parameters.index[self.parameters["at_edge"]])
         said = [f"Missed: {', '.join(self.missed)}." if self.missed else "Every moment is inside the data's interval."]
         if self.missed and at_edge:
             said.append(f"The search stopped at the edge of the range of {', '.join(at_edge)}.")
-        said.append(
-            f"The data do not pin down {', '.join(self.loose)}. Other values fit as well, so these are no estimates."
-            if self.loose
-            else "The data pin down every parameter."
-        )
+        if self.stretched:
+            said.append(
+                f"Warning: the data's own {', '.join(self.stretched)} lay outside the bootstrap's interval, which was "
+                "stretched to reach it. Such an interval is biased, so compare the fit with the data's value itself."
+            )
+        said.append(self._what_is_pinned)
         said.append(
             f"The price is {100 * means['tracking_error']:.2g}% from the value on average, and the book has both a "
             f"bid and an ask in {1 - means['one_sided_share']:.1%} of the ticks."

@@ -45,6 +45,12 @@ def test_the_report_opens_with_the_findings_and_marks_those_of_the_mock(demo):
     assert MOCK_WARNING in parts["findings"]
 
 
+def test_a_pilots_estimate_comes_before_the_planned_test_that_has_no_pairs_yet(demo):
+    first, second, *_ = said(demo, RISE, plan={"seeds": [501, 502], "pilot_seeds": list(range(101, 109))})
+    assert "the pilot's estimate" in first
+    assert "There is no estimate" in second
+
+
 def test_a_confirmed_effect_has_its_size_direction_interval_and_p(demo):
     assert said(demo, RISE)[0] == (
         "mine: the planned test finds an increase in volume. Over 8 paired seeds, the mean was 4.50 lots higher in "

@@ -90,6 +90,7 @@ def test_both_results_are_shown_everywhere(bought):
     assert "validity: not adjusted by twins, since" in bought.printed
     report = (saved.path / "report.html").read_text("utf-8")
     assert all(words in report for words in ("level, without twins", "without them it is", "Coefficients of the free"))
+    assert "the adjusted mean in model was" in report
 
     (entry,) = (one for one in summary_entries(saved, {}) if one.key == "hypothesis level")
     assert entry.metrics["unadjusted_ci_low"] == level["unadjusted_ci_low"]

@@ -14,7 +14,7 @@ from support.market import config_with
 KEYS = ("alone", "one_of_two", "two_of_two", "idle")
 
 
-def fitted(*, clustering=1.0, trials=12):
+def fitted(*, clustering=1.0, trials=12, below=0.04, above=0.04):
     """Returns the search, its verdict, and the seeds that the search used."""
     seeds = set()
 
@@ -28,7 +28,7 @@ def fitted(*, clustering=1.0, trials=12):
     markets = Markets(config_with().run, {}, [Parameter(key, 0, 0.3, 1, in_logs=False) for key in KEYS])
     moments = [
         Moment("acf1", 0.49, 0.47, 0.51, 0.01),
-        Moment("abs_acf_sum10", clustering, clustering - 0.04, clustering + 0.04, 0.02),
+        Moment("abs_acf_sum10", clustering, clustering - below, clustering + above, 0.02),
     ]
     search = Search(markets, moments, simulate, range(1, 7), trials)
     search.run()
@@ -44,6 +44,12 @@ def test_it_finds_what_the_moments_settle_and_names_the_rest():
     assert (verdict.missed, verdict.loose) == ([], ["one_of_two", "two_of_two", "idle"])
     assert verdict.parameters.loc["alone", ["low", "high"]].tolist() == pytest.approx([0.686, 0.714], abs=0.005)
     assert not seeds & set(verdict.runs.index)
+    assert verdict.sentences[1].startswith("The data do not pin down any parameter but alone.")
+
+
+def test_an_interval_that_was_stretched_to_reach_the_data_is_called_biased():
+    _, verdict, _ = fitted(below=0.6, above=0, trials=1)
+    assert any("the data's own abs_acf_sum10 lay outside" in sentence for sentence in verdict.sentences)
 
 
 def test_a_moment_out_of_reach_is_named_with_the_parameters_that_ran_out():
