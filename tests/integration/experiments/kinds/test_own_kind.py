@@ -65,7 +65,9 @@ def test_its_package_rebuilds(tmp_path):
     marketsim(tmp_path, "export", "mine")
     shutil.rmtree(tmp_path / "conf")
     zipfile.ZipFile(tmp_path / "results/exports/mine.zip").extractall(tmp_path / "package")
-    assert "are those of the package" in marketsim(tmp_path, "rebuild", "package")
+    rebuilt = marketsim(tmp_path, "rebuild", "package")
+    assert "are those of the package" in rebuilt
+    assert "first change to package" in rebuilt  # From here, `marketsim view` would open the original study.
 
 
 def test_it_runs_in_this_process_with_an_outcome_of_the_users_own(tmp_path):
