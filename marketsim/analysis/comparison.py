@@ -157,8 +157,9 @@ def cell_facts(facts: FileFacts, study: Study) -> list[CellFacts]:
 
 def scale_warning(facts: FileFacts) -> str:
     return (
-        f"A {facts.step} of the file and a tick are different time scales, and the samples differ in length: "
-        "compare signs and shapes, not the levels of volatility or drawdown."
+        f"A {facts.step} of the file and a tick are different time scales, unless the baseline was fitted at this "
+        "frequency, and the samples differ in length: compare signs and shapes, not the levels of volatility or "
+        "drawdown."
     )
 
 

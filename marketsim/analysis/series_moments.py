@@ -101,7 +101,11 @@ def _search_scale(name: str, value: float) -> float:
 def _require_fittable(facts: FileFacts) -> None:
     is_book = facts.spreads_bp is not None
     if facts.returns < MIN_RETURNS:
-        remedy = "lower --interval or --skip" if is_book else "use a longer or a more frequent series"
+        remedy = (
+            "lower --interval or --skip"
+            if is_book
+            else "use a longer or a more frequent series, or widen --start and --end"
+        )
         raise InputError(
             f"{facts.path} is too short to fit: it gives {facts.returns} returns, and fewer than {MIN_RETURNS} say "
             f"too little about tails and clustering; {remedy}"
