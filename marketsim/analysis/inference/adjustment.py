@@ -43,6 +43,8 @@ def luck_of(hypothesis: str, contrast: Contrast, plan: FrozenPlan, twins: Twins)
         return Luck(None, reason and f"none: {reason}")
     if contrast.null_seeds:  # On the seeds that are left, the twins' luck need not average to 0.
         return Luck(None, LOST_PAIRS)
+    if not contrast.seeds:
+        return Luck()
     if np.count_nonzero(contrast.differences) < min(len(contrast.seeds), MIN_PAIRS):  # Only the luck would be tested.
         return Luck(None, SELDOM_DIFFERENT)
     try:

@@ -39,7 +39,7 @@ def fitted_coefficients(runs: FittingRuns, free_seeds: int, pairs: int, alpha: f
     if np.isnan(expected).any():
         raise NotAdjustableError("its outcome is null in some free runs")
     if np.mean(expected == 0) > _MOST_TIES or np.ptp(expected) == 0:
-        raise NotAdjustableError("its cells differ too seldom in free runs")
+        raise NotAdjustableError("its cells differ too seldom when a free policy stands in for the model")
     others = [one for one in others if np.isnan(one).mean() < 0.5 and np.nanmax(one) > np.nanmin(one)]
     aim, *limits = (_VarianceRatio(runs, one, free_seeds) for one in (expected, *others))
     coefficients = _constrained_minimum(aim, limits)

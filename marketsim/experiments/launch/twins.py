@@ -1,20 +1,16 @@
 """Freezes a study's coefficients and makes its free twins. A launch does both before it asks any model."""
 
 import itertools
-import math
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 
-from marketsim.config.run_settings import RunSettings
 from marketsim.experiments.planning import StudyWork
 from marketsim.experiments.planning.twin_fitting import Fitting
-from marketsim.experiments.planning.twin_runs import Mapper, Measuring, TwinRuns, standing_terms
+from marketsim.experiments.planning.twin_progress import TwinProgress
+from marketsim.experiments.planning.twin_runs import Mapper, TwinRuns, standing_terms
 from marketsim.experiments.planning.twin_work import missing_twins
-from marketsim.kind import Outcomes
 from marketsim.store.files import json_bytes, write_whole
 from marketsim.store.twins import readable_twins, write_twins
 
-_SAY_EVERY_S = 30
 _RUNS_AT_ONCE = 1000  # About this many are saved together, so that a kill loses no more.
 
 
@@ -22,7 +18,7 @@ def make_twins(work: StudyWork, mapper: Mapper, say: Callable[[str], None]) -> N
     config, path, plan = work.config, work.folder.path, work.folder.plan()
     if not (plan and plan.twins):
         return
-    sizes, mapper = plan.twins, _Progress(work, mapper, say)
+    sizes, mapper = plan.twins, TwinProgress(mapper, config.study, work.twin_work.runs, say)
     if not plan.adjustment:
         plan = plan.with_adjustment(Fitting(config, plan).fit(mapper))
         write_whole(path / "plan.json", json_bytes(plan.model_dump(mode="json")))
@@ -36,28 +32,3 @@ def make_twins(work: StudyWork, mapper: Mapper, say: Callable[[str], None]) -> N
         seeds = by_seed[step * len(by_seed) // steps : (step + 1) * len(by_seed) // steps]
         twins |= twin_runs.twins([key for keys in seeds for key in keys], sizes, mapper)
         write_twins(path, plan, twins)
-
-
-class _Progress:
-    """A `Mapper` that says now and then how far it has come."""
-
-    def __init__(self, work: StudyWork, mapper: Mapper, say: Callable[[str], None]) -> None:
-        self._work, self._mapper, self._say = work, mapper, say
-        self._done = 0
-        self._started = self._said_at = time.monotonic()
-
-    def __call__(self, function: Measuring, runs: Sequence[tuple[RunSettings, int]]) -> Iterator[Outcomes]:
-        for outcomes in self._mapper(function, runs):
-            self._done += 1
-            if time.monotonic() - self._said_at >= _SAY_EVERY_S:
-                self._said_at = time.monotonic()
-                self._say(self._report())
-            yield outcomes
-
-    def _report(self) -> str:
-        most = self._work.twin_work.runs
-        minutes = math.ceil((self._said_at - self._started) * max(most / self._done - 1, 0) / 60)
-        return (
-            f"{self._work.config.study}: {self._done:,} of at most {most:,} free runs of twins, with up to "
-            f"{minutes:,} min left."
-        )

@@ -86,7 +86,7 @@ def design_check(
     sensitivities, usd_per_seed = [], None
     spreads = {name: _spread(table, name, one, pilot) for name, one in config.hypotheses.items()}
     plan = _plan_in_force(config, workspace)
-    with_twins = spreads_with_twins(config, plan, table, say) if pilot and plan.adjust else {}
+    with_twins = spreads_with_twins(config, plan, Study(workspace, pilot), table, say) if pilot and plan.adjust else {}
     for name, hypothesis in config.hypotheses.items():
         sd, equivalence = with_twins.get(name, spreads[name]), hypothesis.margin is not None
         effect, units = (

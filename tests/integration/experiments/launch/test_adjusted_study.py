@@ -150,8 +150,13 @@ def test_an_extension_with_a_roster_of_the_mock_and_a_model_is_adjusted_by_its_m
     assert on_seed == ruled["last_price"].tolist()
 
 
-def test_a_pilot_shows_the_saving(bought):
-    printed = marketsim(bought.folder, "budget", *bought.arguments, "--pilot", "mine", "--json", "name=main")
-    level, validity, _ = json.loads(printed.splitlines()[-1])["design_checks"][0]["sensitivities"]
-    assert level["sd"] < 0.7 * level["unadjusted_sd"]
+def test_a_pilot_shows_the_saving_and_lends_its_twins_to_the_same_plan(bought):
+    def budget(*overrides):
+        printed = marketsim(bought.folder, "budget", *bought.arguments, "--pilot", "mine", "--json", *overrides)
+        return "free runs of twins" in printed, json.loads(printed.splitlines()[-1])["design_checks"][0]
+
+    (made, check), (made_for_another_plan, other) = budget("name=main"), budget("name=main", "alpha=0.051")
+    level, validity, _ = check["sensitivities"]
+    assert (made, made_for_another_plan) == (False, True)
+    assert level["sd"] == other["sensitivities"][0]["sd"] < 0.7 * level["unadjusted_sd"]
     assert validity["unadjusted_sd"] is None

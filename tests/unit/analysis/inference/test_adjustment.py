@@ -76,6 +76,10 @@ def test_lost_or_equal_pairs_leave_a_hypothesis_unadjusted(config, model, reason
     assert effect["estimate"] == effect["unadjusted_estimate"]
 
 
+def test_a_hypothesis_without_pairs_is_not_called_adjusted(config):
+    assert rows(config, [...] * 8)["adjustment"].isna().all()
+
+
 def test_nothing_is_confirmed_while_a_twin_is_missing(config):
     found = rows(config, twins=dict(list(TWINS.items())[1:]))
     assert set(found["status"]) == {"interim", "exploratory"}
