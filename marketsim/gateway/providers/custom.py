@@ -3,6 +3,8 @@
 import asyncio
 import inspect
 import json
+import math
+import numbers
 import re
 import threading
 from collections.abc import Callable
@@ -53,19 +55,27 @@ class CustomAdapter(Adapter):
         return {**settings, "system": request.system, "user": request.user, "schema": request.schema}
 
     async def send(self, request: Request, body: dict[str, Any], follow_limits: FollowLimits) -> Reply:
-        """The function returns the text, alone or with its input and output tokens."""
         offered = {"draw": request.draw, "max_output_tokens": body["max_output_tokens"], "api_key": self._key}
         asked = {name: offered[name] for name in self._asked_for}
         try:
             result = await _in_own_thread(lambda: self._answer(body["system"], body["user"], body["schema"], **asked))
-            result = await result if inspect.isawaitable(result) else result
-            text, *tokens = result if isinstance(result, tuple) else (result,)
-            return Reply(text, "complete", body["model"], Usage(tokens[0], output=tokens[1]) if tokens else Usage())
+            text, usage = _text_and_usage(await result if inspect.isawaitable(result) else result)
+            return Reply(text, "complete", body["model"], usage)
         except (Exception, SystemExit) as error:
             raise _failure(error) from None
 
     async def close(self) -> None:
         """It holds no connection."""
+
+
+def _text_and_usage(result: Any) -> tuple[str, Usage]:
+    """An SDK gives None for the text of an empty answer. That has been paid for, so it is kept, as a malformed one."""
+    match result:
+        case str(text) | [str(text)]:
+            return text, Usage()
+        case [str() | None as text, numbers.Real() as read, numbers.Real() as written]:
+            return text or "", Usage(math.ceil(float(read)), output=math.ceil(float(written)))
+    raise TypeError(f"it returned {result!r:.80}; it must return a text, or (text, input_tokens, output_tokens)")
 
 
 async def _in_own_thread(work: Callable[[], Any]) -> Any:

@@ -112,3 +112,22 @@ def test_an_sdks_error_about_credit_stops_the_buying(decisions, server):
 def test_a_paid_function_that_ignores_the_cap_is_stopped(decisions):
     with pytest.raises(marketsim.UnfinishedError, match="pass `max_output_tokens` on to the model"):
         decisions("def answer(*_):\n    return HOLD, 100, 5000\n")
+
+
+@pytest.mark.parametrize("returned", ["HOLD, np.int64(100), np.int32(10)", "[np.str_(HOLD), 99.5, 10.0]"])
+def test_token_counts_may_be_any_numbers(decisions, desk, returned):
+    made = decisions(f"import numpy as np\n\ndef answer(*_):\n    return {returned}\n", "llm.share=0.02")
+    assert made["valid"].all()
+    assert desk.spent_usd == pytest.approx(2 * 110 / 10**6)
+
+
+def test_a_paid_answer_without_a_text_is_malformed_and_the_run_goes_on(decisions, desk):
+    made = decisions("def answer(*_):\n    return None, 100, 10\n", "llm.share=0.02")
+    assert list(made["reason"]) == ["malformed"] * 2
+    assert desk.spent_usd == pytest.approx(2 * 110 / 10**6)
+
+
+@pytest.mark.parametrize("returned", ["None", "{'action': 'hold'}", "HOLD, 100", "HOLD, None, None"])
+def test_anything_else_is_refused_with_the_form_that_is_wanted(decisions, returned):
+    with pytest.raises(marketsim.UnfinishedError, match=r"must return a text, or \(text, input_tokens"):
+        decisions(f"def answer(*_):\n    return {returned}\n", "llm.share=0.02")
