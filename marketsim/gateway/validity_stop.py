@@ -6,7 +6,6 @@ on from those with the answers that it buys, in a launch and in `simulate` alike
 
 import asyncio
 import re
-import statistics
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -134,8 +133,10 @@ class ValidityGate:
 def diagnosis(provider: RemoteProvider, verdicts: Sequence[Verdict]) -> str:
     """The commonest cause of the invalid answers, the setting that cures it, and how to have them asked again."""
     cause, count = Counter(verdict.cause for verdict in verdicts if verdict.cause).most_common(1)[0]
-    commonest = statistics.mode(verdict.detail for verdict in verdicts if verdict.cause == cause) or ""
+    commonest, alike = Counter(verdict.detail or "" for verdict in verdicts if verdict.cause == cause).most_common(1)[0]
     detail = " ".join(re.sub(r"[^\w.,:;'/-]", " ", commonest).split())[:200]  # A model or a server may have written it.
+    if detail and alike < count:
+        detail = f"{alike} of them: {detail}"
     if cause == "truncated":
         thinking = " while thinking" if commonest == WHILE_THINKING else ""
         detail = f"cut off by the output cap{thinking}; raise provider.max_output_tokens from "

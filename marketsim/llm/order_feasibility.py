@@ -101,8 +101,9 @@ def judge(decision: Decision, limits: tuple[Limits, ...]) -> Verdict[Decision]:
         if missing := _missing(order, len(limits)):
             return Verdict(decision, "malformed", missing)
     cancel = tuple([number for number in resting_ids(limits) if number in decision.cancel]) if decision.cancel else ()
-    left, orders, most, is_whole = after_cancelling(limits, cancel), [], limits[0].max_orders, True
+    left, orders, is_whole = after_cancelling(limits, cancel), [], True
     for place, order in enumerate(decision.orders, 1):
+        most = limits[0].max_orders
         obstacle = f"it is not among the first {most}" if place > most else _obstacle(order, left)
         is_whole = is_whole and obstacle == order.left_out
         orders.append(order if is_whole else order._replace(left_out=obstacle))

@@ -192,7 +192,7 @@ def test_the_commonest_cause_is_named_whatever_its_details(desk, server):
         return Act("No.", stop="refused") if seen.number < 20 else Act(decision(seen, **wrong[seen.number % 3]))
 
     server.script = script
-    assert "30 were malformed" in desk.refusal(desk.requests(60))
+    assert "30 were malformed (10 of them: " in desk.refusal(desk.requests(60))
 
 
 def test_half_of_the_first_fifty_valid_is_enough(desk, server):
