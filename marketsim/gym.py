@@ -58,6 +58,8 @@ class MarketEnv(gymnasium.Env[Vector, Vector]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Vector, dict[str, Any]]:
         """A seed gives the market of the run with that seed."""
         super().reset(seed=seed)
+        if seed is not None and seed >= 2**63:
+            raise InputError(f"seed is {seed}; it must be from 0 to 2**63 - 1")
         use_folders(self._search_path)
         self._simulation = Simulation(self._run, int(self.np_random.integers(2**63)) if seed is None else seed)
         self._slot = min(slot for slot, role in self._simulation.replaced.items() if role.batch == 0)

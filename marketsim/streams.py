@@ -1,8 +1,9 @@
 """Keyed random draws: each is a function of (seed, stream name, slot, tick, n) and of nothing else."""
 
 import math
+import operator
 import zlib
-from typing import Final
+from typing import Final, SupportsIndex
 
 from mypy_extensions import i64
 
@@ -45,6 +46,10 @@ class Stream:
         self._key: i64 = self._root
         self._n: i64 = 0
 
+    def __getnewargs__(self) -> tuple[int, str]:
+        """Without this, a compiled class cannot be copied or pickled. The state that is then restored overrides it."""
+        return 0, ""
+
     def at(self, slot: i64, tick: i64) -> "Stream":
         self._key = _mix(_mix(self._root, slot), tick)
         self._n = 0
@@ -63,11 +68,11 @@ class Stream:
         return (float(self._bits()) + 0.5) / 4503599627370496.0
 
     def chance(self, probability: float) -> bool:
-        return self.uniform() < probability
+        return self.uniform() < float(probability)
 
-    def below(self, count: int) -> int:
+    def below(self, count: SupportsIndex) -> int:
         """One of 0 to count - 1."""
-        return self.bits() % count
+        return self.bits() % operator.index(count)
 
     def exponential(self) -> float:
         """With mean 1."""
@@ -79,4 +84,4 @@ class Stream:
         return radius * math.cos(2.0 * math.pi * self.uniform())
 
     def lognormal(self, median: float, log_sd: float) -> float:
-        return median * math.exp(log_sd * self.normal())
+        return float(median) * math.exp(float(log_sd) * self.normal())

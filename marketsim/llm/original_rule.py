@@ -1,6 +1,7 @@
 """The control `original`: a slot's own classical rule, with no more freedom than a model would have."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from marketsim.exchange.orders import BUY, CANCEL, MARKET
 from marketsim.llm.blotter import Blotter
@@ -9,7 +10,7 @@ from marketsim.llm.order_feasibility import Limits
 from marketsim.llm.rules import Wish, fitted
 from marketsim.streams import Stream
 from marketsim.traders.base import Trader
-from marketsim.traders.intents import Intent
+from marketsim.traders.intents import Intent, as_intents
 from marketsim.traders.observation import Observation
 
 
@@ -17,7 +18,7 @@ class OriginalRule:
     def __init__(self, slot: int, traders: Sequence[Trader], blotter: Blotter) -> None:
         """`traders` has the slot's classical trader for each asset."""
         self._slot = slot
-        self._traders = traders
+        self._traders: Sequence[Any] = traders  # What they return is checked here, and not by a compiled cast.
         self._blotter = blotter
         self._lives: dict[tuple[int, int], int] = {}  # What the rule gave its orders, by their tick and asset.
 
@@ -26,7 +27,7 @@ class OriginalRule:
         wanted: list[tuple[int, Intent]] = []
         for trader, market in zip(self._traders, markets, strict=True):
             trader.random.at(self._slot, market.tick)
-            wanted += [(market.asset, intent) for intent in trader.decide(market)]
+            wanted += [(market.asset, intent) for intent in as_intents(trader.decide(market), trader)]
         tick, orders = markets[0].tick, [(asset, intent) for asset, intent in wanted if intent.kind != CANCEL]
         places = list(range(len(orders)))
         chosen = sorted(places.pop(random.below(len(places))) for _ in range(min(limits[0].max_orders, len(orders))))

@@ -14,7 +14,7 @@ from marketsim.exchange.engine import Exchange
 from marketsim.simulation.slots import Slot
 from marketsim.streams import Stream
 from marketsim.traders.compiled_base import CompiledTrader
-from marketsim.traders.intents import Intent
+from marketsim.traders.intents import Intent, as_intents
 from marketsim.traders.loading import Recipe
 from marketsim.traders.observation import Observation, PublicRecord
 
@@ -73,10 +73,7 @@ class Seat:
         trader = self.trader
         if self._compiled is not None:
             return self._compiled.decide(market)
-        intents = trader.decide(market)
-        if not isinstance(intents, list):
-            raise TypeError(f"{type(trader).__name__}.decide must return a list of intents")
-        return intents
+        return as_intents(trader.decide(market), trader)
 
 
 class Floor:

@@ -6,7 +6,7 @@ from marketsim.config.market import CASH_PER_STEP
 from marketsim.config.shocks import Shock
 from marketsim.economy.news import Headline
 from marketsim.errors import InputError, nearest
-from marketsim.exchange.orders import BUY, MARKET, OUTSIDE_SELLER, SELL, Order
+from marketsim.exchange.orders import BUY, MARKET, MAX_LOTS, OUTSIDE_SELLER, SELL, Order
 from marketsim.simulation.floor import Floor, Seat
 from marketsim.streams import Stream
 from marketsim.traders.intents import cancel
@@ -51,17 +51,21 @@ class Levers:
 
     def sell(self, lots: int) -> None:
         """An outsider brings new lots and sells them at the market."""
-        self._ledger.endow(OUTSIDE_SELLER, 0, _positive(lots), self._shock.asset)
+        self._ledger.endow(OUTSIDE_SELLER, 0, _checked(lots), self._shock.asset)
         self._floor.exchange.submit(OUTSIDE_SELLER, Order(MARKET, SELL, int(lots), asset=self._shock.asset))
 
     def buy(self, lots: int) -> None:
         """An outsider brings twice the cash that the lots cost at the midpoint, and buys them at the market."""
-        self._ledger.endow(OUTSIDE_SELLER, 2 * _positive(lots) * self._ledger.marks[self._shock.asset], 0)
+        self._ledger.endow(OUTSIDE_SELLER, 2 * _checked(lots) * self._ledger.marks[self._shock.asset], 0)
         self._floor.exchange.submit(OUTSIDE_SELLER, Order(MARKET, BUY, int(lots), asset=self._shock.asset))
 
     def pay(self, cash: float) -> None:
         """Gives every solvent trader this much, in currency."""
-        units = _positive(round(cash / self._price_step * CASH_PER_STEP))
+        least = self._price_step / CASH_PER_STEP
+        most = least * 2**63 / len(self._ledger.customers)
+        if not least / 2 < cash < most:
+            raise ValueError(f"a shock's payment must be from {least:g} to {most:.3g}, not {cash}")
+        units = round(cash / self._price_step * CASH_PER_STEP)
         for account in self._ledger.customers:
             if account.slot >= 0 and not account.frozen:
                 self._ledger.endow(account.slot, units, 0)
@@ -80,7 +84,7 @@ class Levers:
         headlines.insert(earlier, Headline(self.tick, str(text)[:500]))
 
 
-def _positive(amount: int) -> int:
-    if amount != int(amount) or amount < 1:
-        raise ValueError(f"a shock's amount must be above 0, and its lots whole, not {amount}")
-    return int(amount)
+def _checked(lots: int) -> int:
+    if not 1 <= lots <= MAX_LOTS or lots != int(lots):
+        raise ValueError(f"a shock's lots must be a whole number from 1 to {MAX_LOTS:,}, not {lots}")
+    return int(lots)

@@ -1,7 +1,7 @@
 """What a trader sees: the market as the previous tick left it, this tick's news, and its own account."""
 
 import math
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, SupportsIndex
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -9,9 +9,9 @@ from marketsim.economy.news import Headline
 from marketsim.economy.signals import PrivateSignals
 from marketsim.exchange.accounts import Account
 from marketsim.exchange.ledger import Ledger
-from marketsim.exchange.orders import BUY
+from marketsim.exchange.orders import BUY, SELL
 from marketsim.exchange.venue import Quote
-from marketsim.traders.intents import price_in_steps
+from marketsim.traders.intents import price_in_steps, whole
 
 
 class OpenOrder(NamedTuple):
@@ -184,20 +184,20 @@ class Observation:
     def headlines(self) -> list[Headline]:
         return list(self._public.headlines)
 
-    def mids(self, ticks: int) -> list[float]:
+    def mids(self, ticks: SupportsIndex) -> list[float]:
         mids = self._public.mids
-        return mids[max(len(mids) - ticks, 0) :]
+        return mids[max(len(mids) - whole(ticks), 0) :]
 
-    def returns(self, ticks: int) -> list[float]:
+    def returns(self, ticks: SupportsIndex) -> list[float]:
         index = self._public.log_index
-        return [index[at] - index[at - 1] for at in range(max(len(index) - ticks, 1), len(index))]
+        return [index[at] - index[at - 1] for at in range(max(len(index) - whole(ticks), 1), len(index))]
 
     def volatility_bp(self, weight: float) -> float:
-        return self._public.volatility_bp(weight)
+        return self._public.volatility_bp(float(weight))
 
-    def past_return(self, ticks: int) -> float:
+    def past_return(self, ticks: SupportsIndex) -> float:
         index = self._public.log_index
-        return index[-1] - index[max(len(index) - 1 - ticks, 0)]
+        return index[-1] - index[max(len(index) - 1 - whole(ticks), 0)]
 
     @property
     def cash(self) -> float:
@@ -237,8 +237,8 @@ class Observation:
             if order.asset == self._public.asset
         ]
 
-    def max_lots(self, side: int, price: float) -> int:
-        steps = price_in_steps(side, price, self._public.price_step)
+    def max_lots(self, side: float, price: float) -> int:
+        steps = price_in_steps(BUY if side == BUY else SELL, float(price), self._public.price_step)
         if steps == 0 or self._account.frozen:
             return 0
         if side == BUY:

@@ -61,6 +61,8 @@ def test_misuse_is_named(config):
     env = MarketEnv(config)
     with pytest.raises(ResetNeeded):
         env.step(np.zeros(2))
+    with pytest.raises(marketsim.InputError, match="it must be from 0 to"):
+        env.reset(seed=2**64)
     env.reset(seed=1)
     for action in ([np.nan, 0], [0, 0, 0]):
         with pytest.raises(marketsim.InputError, match="finite numbers"):

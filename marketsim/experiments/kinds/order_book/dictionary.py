@@ -99,7 +99,7 @@ OUTCOMES: dict[str, dict[str, str]] = {
         "forecast_error": "Mean of abs(forecast / realised - 1), realised being the price at the next decision.",
         "forecast_error_naive": "The error of a forecast of no change.",
         "forecast_dispersion": "Mean over batches of the standard deviation of forecast / mid.",
-        "forecast_agreement": "Share of orders whose side agrees with the forecast's direction.",
+        "forecast_agreement": "Of the orders with a forecast of a move, the share on the side that would gain from it.",
     },
     "Fields of your own, with llm.fields": {
         "field_<name>_error": (

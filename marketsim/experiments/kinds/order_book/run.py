@@ -1,6 +1,6 @@
 """A finished run of the order-book market."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import SupportsFloat
@@ -70,12 +70,12 @@ class OrderBookRun(Run):
         who = self.agents.drop_duplicates("slot")[["slot", "policy", "cohort"]]
         return self.accounts(who["slot"].tolist(), self.config.market.period_ticks).merge(who, on="slot")
 
-    def accounts(self, slots: Sequence[int], every_ticks: int = 1) -> pd.DataFrame:
+    def accounts(self, slots: int | Iterable[int], every_ticks: int = 1) -> pd.DataFrame:
         """The rows of `panel` for these slots alone, at the end of every so many ticks."""
-        market = self.config.market
+        market, slots = self.config.market, list(slots) if isinstance(slots, Iterable) else [slots]
         if unknown := set(slots) - set(self.agents["slot"]):
             raise InputError(f"the run has no slot {min(unknown)}; its slots are 0 to {self.agents['slot'].max()}")
-        if every_ticks < 1 or not len(slots):
+        if every_ticks < 1 or not slots:
             raise InputError("accounts needs at least one slot, and every_ticks of 1 or more")
         parts = [
             account_panel(events, ticks["mid"], market, sorted(set(slots)), every_ticks)

@@ -130,7 +130,14 @@ def test_announcements_reach_the_models_in_order_and_not_early(pulled):
 
 
 @pytest.mark.parametrize(
-    ("statement", "message"), [("levers.sell(0.5)", "whole"), ("levers.pause('nois', 1)", "did you mean noise")]
+    ("statement", "message"),
+    [
+        ("levers.sell(0.5)", "whole"),
+        ("levers.buy(10**30)", "to 1,000,000,000"),
+        ("levers.pay(-5)", "not -5$"),
+        ("levers.pay(float('nan'))", "payment must be"),
+        ("levers.pause('nois', 1)", "did you mean noise"),
+    ],
 )
 def test_a_lever_that_is_misused_says_why(pulled, statement, message):
     with pytest.raises(ValueError, match=message):
