@@ -27,7 +27,7 @@ class Controls:
         self._seed: int | None = None
         self._frames: dict[str, Frames] = {}
 
-    def first(self, jobs: Iterable[Job]) -> list[Job]:
+    def in_order(self, jobs: Iterable[Job]) -> list[Job]:
         """The same jobs, seed by seed, with the controls before the others."""
         return sorted(jobs, key=lambda job: (job.seed, job.identity not in self._wanted))
 

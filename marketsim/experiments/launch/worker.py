@@ -75,7 +75,7 @@ class _Batch:
         self._gateway = gateway
         self._free = FreeProviders(workspace)
         self._controls = Controls(jobs, workspace)
-        self._queue = deque(self._controls.first(jobs))
+        self._queue = deque(self._controls.in_order(jobs))
         self._checked: set[str] = set()
         self._waiting: dict[Any, tuple[_Live, list[Answer | None]]] = {}  # With the free answers of its round.
 

@@ -75,17 +75,17 @@ class TwinRuns:
         found = dict(zip(distinct, results, strict=True))
         return {(variant, seed): found[self.name(variant), seed].get(variant.outcome) for variant, seed in runs}
 
-    def of_twin(self, key: TwinKey, sizes: TwinSettings) -> tuple[list[tuple[Variant, int]], list[tuple[Variant, int]]]:
+    def runs_of(self, key: TwinKey, sizes: TwinSettings) -> tuple[list[tuple[Variant, int]], list[tuple[Variant, int]]]:
         """Its runs on the study's seed, and those on that seed's free seeds."""
         first = Variant(key.cell, key.policy, key.outcome)
         on_seed = [(variant, key.seed) for variant in self.redraws(first, sizes.redraws)]
         return on_seed, [(first, seed) for seed in free_seeds(key.seed, sizes.free_seeds)]
 
     def twins(self, keys: Sequence[TwinKey], sizes: TwinSettings, mapper: Mapper) -> dict[TwinKey, TwinOutcomes]:
-        values = self.measure([run for key in keys for runs in self.of_twin(key, sizes) for run in runs], mapper)
+        values = self.measure([run for key in keys for runs in self.runs_of(key, sizes) for run in runs], mapper)
         twins = {}
         for key in keys:
-            on_seed, elsewhere = ([values[run] for run in runs] for runs in self.of_twin(key, sizes))
+            on_seed, elsewhere = ([values[run] for run in runs] for runs in self.runs_of(key, sizes))
             twins[key] = TwinOutcomes(on_seed=on_seed, on_free_seeds=elsewhere, release=release_digest())
         return twins
 

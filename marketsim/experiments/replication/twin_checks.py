@@ -76,7 +76,7 @@ def twins_table(study: Study) -> pd.DataFrame:
         by_twin = {(term.cell, term.policy, study.plan.hypotheses[name].outcome): term for term in terms}
         for key, found in saved.items():
             if term := by_twin.get(key[:3]):
-                planned = twin_runs.of_twin(key, study.plan.twins)
+                planned = twin_runs.runs_of(key, study.plan.twins)
                 for sign, runs, values in zip((1, -1), planned, (found.on_seed, found.on_free_seeds), strict=True):
                     weight = sign * term.coefficient / len(values)
                     rows += [

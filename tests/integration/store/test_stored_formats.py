@@ -4,6 +4,7 @@
 export. The export's `source/` has been taken out. `answers_2.jsonl` holds two answers from the same server.
 `release_0_2.zip` is a paid study with a data file, which an edited copy of version 0.2.0 replayed and recomputed.
 `coding_1.zip` is a coding of the study in `format_1.zip`, by the mock.
+`twins_1.zip` is an adjusted mock study whose runs have no frames, with its index, and the search of a short fit.
 """
 
 import functools
@@ -17,7 +18,10 @@ import marketsim
 from marketsim.analysis.inference.effects import effects_table
 from marketsim.analysis.report import write_report
 from marketsim.cli import main
+from marketsim.experiments.fitting.saved_search import SavedSearch, Task
+from marketsim.experiments.planning.run_index import read_index
 from marketsim.experiments.replication.rebuild import UnpackedPackage
+from marketsim.experiments.replication.twin_checks import twin_damage
 from marketsim.gateway.cache import ResponseCache
 from marketsim.gateway.cache_check import require_whole_cache
 from marketsim.gateway.cache_export import import_entries
@@ -25,6 +29,7 @@ from marketsim.gateway.ledger import SpendLedger, read_spending
 from marketsim.gateway.prices import PICO
 from marketsim.outcomes import run_outcomes
 from marketsim.store.replays import read_replays
+from marketsim.store.twins import read_twins
 
 from support.paths import FIXTURES
 
@@ -140,3 +145,35 @@ def test_a_coding_of_version_1_opens(results):
     coding = marketsim.load_study("kept").codings["reasons"]
     assert (coding.mock, coding.label_names) == (True, ["value", "trend", "news", "others", "risk"])
     assert (len(coding.labels), coding.outcomes["rationales"].tolist()) == (40, [20, 20])
+
+
+@pytest.fixture
+def adjusted(tmp_path):
+    zipfile.ZipFile(FIXTURES / "twins_1.zip").extractall(tmp_path)
+    return marketsim.load_study("kept")
+
+
+def test_runs_without_frames_open(adjusted):
+    assert [run.damage() for run in adjusted.folder.runs()] == [None] * 12
+    run = adjusted.run("model", 101)
+    assert list(run.frames) == ["ticks", "trades", "agents", "decisions", "orders"]
+    assert (run.outcomes["last_price"], run.config.market.ticks) == (106.405, 120)
+    assert read_index(adjusted.folder) == {}  # Another release wrote it.
+
+
+def test_twins_of_version_1_give_the_stored_figures(adjusted):
+    plan = adjusted.plan
+    assert [term.coefficient for term in plan.adjustment.terms["level"]] == [0.764, 0.125]
+    assert (plan.adjustment.was_edited, twin_damage(adjusted)) == (False, None)
+    again = effects_table(adjusted.outcomes, adjusted.config, plan, read_twins(adjusted.path, plan))
+    for level in (adjusted.effects.iloc[0], again.iloc[0]):
+        assert (level["status"], level["adjustment"]) == ("confirmatory", "twins")
+        figures = level[["estimate", "ci_low", "ci_high", "unadjusted_estimate"]].tolist()
+        assert figures == pytest.approx([105.0327518, 104.0262975, 106.2790756, 104.8433333])
+    assert plan.hash in write_report(adjusted).read_text("utf-8")
+
+
+def test_a_search_of_version_1_opens(adjusted, tmp_path):
+    task = Task(series="c3a407c1f3e59e68", seeds=2, trials=1, code="199ef9afd5a4cb78")
+    saved = SavedSearch(tmp_path / "results/fits/own", task, restart=False)
+    assert (len(saved.runs), [digest[:8] for digest in saved.written]) == (390, ["dd53997e"])
