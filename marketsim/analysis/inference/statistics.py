@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
 
 Floats = NDArray[np.float64]
 
@@ -29,6 +28,8 @@ class Interval(NamedTuple):
 
 def t_interval(differences: Floats, alpha: float) -> Interval:
     """NaN for what too few pairs leave undefined."""
+    from scipy import special  # A launch with nothing to do imports this module, and need not wait for SciPy.
+
     pairs = len(differences)
     estimate = float(differences.mean()) if pairs else math.nan
     if pairs < 2:
@@ -136,6 +137,8 @@ def equivalence_test(differences: Floats, margin: float, alpha: float) -> tuple[
     Its confidence is 1 - 2 alpha. Pairs that do not differ say nothing about how large a rare difference would be, so
     nothing is shown until MIN_PAIRS do.
     """
+    from scipy import special
+
     if np.count_nonzero(differences) < MIN_PAIRS:
         return 1.0 if len(differences) else math.nan, math.nan, math.nan
     estimate, low, high = t_interval(differences, 2 * alpha)
