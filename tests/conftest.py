@@ -32,6 +32,11 @@ def _failed_if_skipped(report):
     return report
 
 
+def pytest_collection_finish():
+    """A module that loads a design on import has made the repository a user's folder, which no test may inherit."""
+    use_folders([])
+
+
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
     """Every test works in an empty folder, has no real key, and leaves none of its own modules imported."""
