@@ -37,6 +37,17 @@ class Fragile(marketsim.Trader):
             raise RuntimeError("as planned")
         return [marketsim.market_order(marketsim.BUY, 1)] if self.random.chance(0.1) else []
 """
+KILLING_HOOK = """
+import sys
+
+def kill_the_launch(event, arguments):
+    if event == "os.rename" and str(arguments[1]).endswith("seed0105"):
+        os.killpg(int(os.environ["KILL"]), 9)
+        os.kill(os.getpid(), 9)
+
+if "KILL" in os.environ:
+    sys.addaudithook(kill_the_launch)
+"""
 
 
 def run_ids(saved):
@@ -132,7 +143,7 @@ def test_workers_do_not_matter_and_an_edit_runs_only_the_changed_cell(tmp_path):
 
 @pytest.mark.slow
 def test_failed_runs_are_named_and_the_same_command_does_only_those(tmp_path):
-    write(tmp_path, "conf/fragile.py", FRAGILE_TRADER)
+    write(tmp_path, "conf/fragile.py", FRAGILE_TRADER + KILLING_HOOK)
     types = "{noise: {share: 0.45}, fragile: {_target_: fragile.Fragile, share: 0.05, activity: 1}}"
     mine = design(tmp_path, f"{SMALL_MARKET}seeds: 12\npopulation: {{types: {types}}}\n")
     fault = tmp_path / "fault.txt"
@@ -140,14 +151,9 @@ def test_failed_runs_are_named_and_the_same_command_does_only_those(tmp_path):
     clean = study(tmp_path, "clean")
     fault.write_text(" ".join(f"{clean.run('default', seed).ticks['public_value'][50]:.4f}" for seed in (103, 108)))
 
-    # The driver is killed as it is about to put seed 105 in place, so it is the next launch that names the two.
-    killer = (
-        "import os, sys; from marketsim.cli import main\n"
-        "def hook(event, arguments):\n"
-        "    if event == 'os.rename' and str(arguments[1]).endswith('seed0105'): os.killpg(0, 9)\n"
-        "sys.addaudithook(hook); main(sys.argv[1:])"
-    )
-    command = [sys.executable, "-c", killer, "run", *mine]
+    # All is killed as the worker is about to put seed 105 in place, so it is the next launch that names the two.
+    killer = "import os, sys; from marketsim.cli import main; os.environ['KILL'] = str(os.getpid()); main(sys.argv[1:])"
+    command = [sys.executable, "-c", killer, "run", *mine, "ray.workers=1"]
     killed = subprocess.run(
         command, env=environment(FAULT=str(fault)), start_new_session=True, capture_output=True, check=False
     )
