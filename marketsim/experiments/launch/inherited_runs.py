@@ -12,7 +12,6 @@ from marketsim.experiments.planning.identity import code_fingerprint
 from marketsim.experiments.planning.processes import mapped
 from marketsim.experiments.planning.replay import replay
 from marketsim.store import RunFolder, Study, Workspace
-from marketsim.store.unsaved_frames import digest_difference
 
 
 def require_reproduced(workspace: Workspace, name: str, jobs: list[Job], say: Callable[[str], None]) -> None:
@@ -42,8 +41,8 @@ def _problem(workspace: Workspace, name: str, old: tuple[RunFolder, RunSettings]
     if damage := run.damage():
         return f"{name}/{run.name} is damaged: {damage}; launch {name} again, which redoes it"
     manifest, again = run.manifest(), replay(config, run.seed, workspace)
-    difference = replay_difference(run.frames(manifest), again, allow_new_columns=True)
-    if not (difference := difference or digest_difference(manifest.frame_digests, again.run.finished.frames)):
+    difference = replay_difference(run.frames(manifest), manifest.frame_digests, again, allow_new_columns=True)
+    if not difference:
         return None
     is_recoded = manifest.code_fingerprint != code_fingerprint(config)
     cause = f"; the code has changed since, so install {manifest.made_by}" if is_recoded else ""

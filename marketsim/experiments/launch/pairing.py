@@ -1,7 +1,7 @@
 """The outcomes that compare a run with its control. A worker takes them while it has both runs in memory."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import pandas as pd
 
@@ -14,8 +14,7 @@ from marketsim.experiments.planning.run_summary import Pairing, RunSummary
 from marketsim.kind import kind_of
 from marketsim.store import StudyFolder, Workspace
 from marketsim.store.free_runs import finish_free_run
-
-Frames = Mapping[str, pd.DataFrame]
+from marketsim.store.unsaved_frames import Frames
 
 
 class Controls:

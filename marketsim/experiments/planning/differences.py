@@ -10,10 +10,13 @@ from marketsim.kind import kind_of
 from marketsim.messages import BOOKKEEPING_COLUMNS, BOOKKEEPING_OUTCOMES
 from marketsim.messages.deferred import FREE_PROVIDERS
 from marketsim.store.runs import frame_file
+from marketsim.store.unsaved_frames import Digests, digest_difference
 
 
-def replay_difference(saved: Mapping[str, pd.DataFrame], replayed: Replay, *, allow_new_columns: bool) -> str | None:
-    """`saved` has the run's frames."""
+def replay_difference(
+    saved: Mapping[str, pd.DataFrame], digests: Digests, replayed: Replay, *, allow_new_columns: bool
+) -> str | None:
+    """`saved` has the run's frames, and `digests` stands for any others."""
     if replayed.unanswered:
         return f"the cache has no answer to a request of tick {replayed.unanswered[0].draw.tick}"
     fresh, slack = replayed.run.finished, kind_of(replayed.run.settings).tolerance
@@ -26,7 +29,7 @@ def replay_difference(saved: Mapping[str, pd.DataFrame], replayed: Replay, *, al
         old, new = (one.drop(columns=list(BOOKKEEPING_COLUMNS), errors="ignore") for one in pair)
         if difference := first_difference(old, new, slack=slack):
             return f"{frame_file(name)}, {difference}"
-    return None
+    return digest_difference(digests, fresh.frames)
 
 
 def _adopt_prompt_records(fresh: pd.DataFrame, saved: pd.DataFrame) -> None:

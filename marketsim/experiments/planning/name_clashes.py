@@ -4,9 +4,8 @@ from marketsim.config.providers import provider_names
 from marketsim.config.study import StudyConfig
 from marketsim.errors import InputError
 from marketsim.experiments.planning.saved_runs import SavedRuns
+from marketsim.messages.deferred import FREE_PROVIDERS
 from marketsim.store import SavedDesign, Workspace
-
-_FREE_PROVIDERS = frozenset({"mock", "library"})
 
 
 def refuse_other_case(config: StudyConfig, workspace: Workspace) -> None:
@@ -32,8 +31,8 @@ def refuse_other_design(config: StudyConfig, design: SavedDesign | None, saved: 
 def refuse_other_providers(config: StudyConfig, saved_providers: set[str]) -> None:
     """A dry run must not move a model's runs aside, even when the design file itself was switched to the mock."""
     used = set(provider_names(one for cell in config.cells.values() for one in cell.config.providers.values()))
-    others, is_dry_run = saved_providers - used, bool(used) and used <= _FREE_PROVIDERS
-    if others and (config.name or (is_dry_run and others - _FREE_PROVIDERS)):
+    others, is_dry_run = saved_providers - used, bool(used) and used.issubset(FREE_PROVIDERS)
+    if others and (config.name or (is_dry_run and others.difference(FREE_PROVIDERS))):
         raise InputError(
             f"the study {config.study} holds runs from provider={min(others)}, which this launch does not use; "
             "give it another name="

@@ -8,7 +8,6 @@ from marketsim.experiments.planning.differences import replay_difference
 from marketsim.experiments.planning.replay import replay
 from marketsim.store import RunFolder, Workspace
 from marketsim.store.files import DamagedError
-from marketsim.store.unsaved_frames import digest_difference
 
 
 class Replayed(Enum):
@@ -33,8 +32,7 @@ def replayed(workspace: Workspace, run: OlderRun) -> Replayed:
         if not (frames or digests):
             return False
         again = replay(settings, run.folder.seed, workspace)
-        difference = replay_difference(frames, again, allow_new_columns=True)
-        return not (difference or digest_difference(digests, again.run.finished.frames))
+        return replay_difference(frames, digests, again, allow_new_columns=True) is None
 
     try:
         if (saved is None or now.may_replay(saved)) and gives_them(now):

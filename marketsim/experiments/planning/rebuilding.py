@@ -56,7 +56,7 @@ class Rebuilder:
         try:
             self.use_own_files()
             replayed = replay(run.config, run.seed, self.workspace, record)
-            obstacle = replay_difference(run.frames, replayed, allow_new_columns=True)
+            obstacle = replay_difference(run.frames, {}, replayed, allow_new_columns=True)
         except Exception as error:  # Saved code may raise anything under a later release.
             obstacle = str(error) if isinstance(error, InputError) else f"its replay failed with {described(error)}"
         if obstacle is None:

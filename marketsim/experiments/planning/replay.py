@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
-from marketsim.config.providers import RemoteProvider
 from marketsim.config.run_settings import RunSettings
 from marketsim.gateway import FirstAnswers, ResponseCache
 from marketsim.gateway.call import Call
@@ -12,7 +11,7 @@ from marketsim.gateway.validity_stop import ANSWERS_JUDGED
 from marketsim.kind import RunInProgress, kind_of
 from marketsim.messages import Answer, Request
 from marketsim.store import Workspace
-from marketsim.store.free_runs import FreeProviders
+from marketsim.store.free_runs import FreeProviders, is_free
 
 
 @dataclass
@@ -33,9 +32,8 @@ def replay(
     """It creates no file. `record` is told each request that is answered."""
     run = kind_of(settings).start(settings, seed)
     found, free = Replay(run, run.advance()), FreeProviders(workspace)
-    called = any(isinstance(provider, RemoteProvider) for provider in settings.providers.values())
     with ExitStack() as held:
-        exists = called and ResponseCache.exists(workspace.cache)
+        exists = not is_free(settings) and ResponseCache.exists(workspace.cache)
         cache = held.enter_context(closing(ResponseCache(workspace.cache))) if exists else None
         while found.unanswered:
             answers = []

@@ -24,9 +24,7 @@ def twin_damage(study: Study) -> str | None:
         saved = read_twins(study.path, study.plan)
     except DamagedError:
         return "it is damaged"
-    runs = ((run.cell, run.seed) for run in study.folder.runs())
-    needed = needed_twins(study.plan, standing_terms(study.config, study.plan), runs)
-    return next((f"it lacks the twins of the seed {key.seed}" for key in needed if key not in saved), None)
+    return next((f"it lacks the twins of the seed {key.seed}" for key in _needed(study) if key not in saved), None)
 
 
 def twin_checks(study: Study) -> Iterator[tuple[str, str | None, str | None]]:
@@ -40,13 +38,17 @@ def twin_checks(study: Study) -> Iterator[tuple[str, str | None, str | None]]:
     if damage := twin_damage(study):
         yield TWINS, damage, None
         return
-    saved, runs = read_twins(study.path, study.plan), ((run.cell, run.seed) for run in study.folder.runs())
-    keys = needed_twins(study.plan, standing_terms(study.config, study.plan), runs)
-    for key, fresh in _made_again(TwinRuns(study.config), keys, study.plan.twins):
+    saved = read_twins(study.path, study.plan)
+    for key, fresh in _made_again(TwinRuns(study.config), _needed(study), study.plan.twins):
         if (fresh.on_seed, fresh.on_free_seeds) != (saved[key].on_seed, saved[key].on_free_seeds):
             difference = f"the twins of {key.cell} on the seed {key.seed} give another {key.outcome}"
             yield TWINS, difference, None if saved[key].release == fresh.release else _ANOTHER_RELEASE
             return
+
+
+def _needed(study: Study) -> list[TwinKey]:
+    runs = ((run.cell, run.seed) for run in study.folder.runs())
+    return needed_twins(study.plan, standing_terms(study.config, study.plan), runs)
 
 
 def _made_again(

@@ -19,7 +19,6 @@ from marketsim.kind.outcomes import outcomes_of
 from marketsim.messages import BOOKKEEPING_OUTCOMES
 from marketsim.store import Manifest, RunFolder, Study, Workspace
 from marketsim.store.twins import read_twins
-from marketsim.store.unsaved_frames import digest_difference
 
 
 class Check(NamedTuple):
@@ -71,8 +70,9 @@ def _difference(run: RunFolder, manifest: Manifest, settings: RunSettings, works
     if not (is_of_cell and settings.may_replay(run.settings()) and manifest.seed == run.seed):
         return "its settings or its seed are not those of its folder"
     replayed = replay(settings, run.seed, workspace)
-    difference = replay_difference(run.frames(manifest), replayed, allow_new_columns=not manifest.is_of_this_release)
-    if difference := difference or digest_difference(manifest.frame_digests, replayed.run.finished.frames):
+    if difference := replay_difference(
+        run.frames(manifest), manifest.frame_digests, replayed, allow_new_columns=not manifest.is_of_this_release
+    ):
         return difference
     saved, fresh, slack = run.outcomes(), replayed.run.finished, kind_of(settings).tolerance
     for name, value in outcomes_of(fresh.frames, settings).items():

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from marketsim.errors import InputError
 from marketsim.experiments.tracking.index import RECORD, Entry, Index, Record, now_ms
 from marketsim.experiments.tracking.local import LocalIndex, open_database
 from marketsim.experiments.tracking.server import ServerIndex
+from marketsim.experiments.tracking.tracker import failure_text
 from marketsim.hashing import digest
-from marketsim.secrecy import redacted
 from marketsim.store.workspace import Workspace
 
 
@@ -23,8 +22,7 @@ def log_search(workspace: Workspace, uri: str | None, name: str, entries: Sequen
             with closing(open_database(workspace.mlruns)) as database, database:
                 _bring_in_step(LocalIndex(database, workspace.mlruns, experiment), entries)
     except Exception as error:  # MLflow, SQLite and the network have no class in common.
-        first_line = str(error).partition("\n")[0]
-        return first_line if isinstance(error, InputError) else redacted(f"{type(error).__name__}: {first_line}")[:300]
+        return failure_text(error)
     return None
 
 

@@ -73,10 +73,7 @@ class Tracker:
             self._commit()
         except Exception as error:
             log.exception("MLflow failed.")
-            first_line = str(error).partition("\n")[0]
-            self.failure = (
-                first_line if isinstance(error, InputError) else redacted(f"{type(error).__name__}: {first_line}")[:300]
-            )
+            self.failure = failure_text(error)
         finally:
             if self._database:
                 self._database.close()
@@ -97,6 +94,12 @@ class Tracker:
 
     def _log(self, study: str, run: RunFolder, saved: RunSummary, steps: Steps | None) -> None:
         self.logged += self._studies[study].log(run, saved, steps)
+
+
+def failure_text(error: Exception) -> str:
+    """Why MLflow failed, in one line and without secrets."""
+    first_line = str(error).partition("\n")[0]
+    return first_line if isinstance(error, InputError) else redacted(f"{type(error).__name__}: {first_line}")[:300]
 
 
 def track(study: Study, tracker: Tracker) -> int:

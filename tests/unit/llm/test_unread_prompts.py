@@ -101,10 +101,10 @@ def test_a_run_that_an_earlier_release_saved_with_digests_and_counts_still_repla
     config = short()
     saved = dict(finished(changed(config, "llm={token_cap: 100000000}")).run.finished.frames)
     saved["decisions"]["prompt_hash"] = "0123456789abcdef"
-    assert "column input_tokens" in replay_difference(saved, finished(config), allow_new_columns=False)
+    assert "column input_tokens" in replay_difference(saved, {}, finished(config), allow_new_columns=False)
 
     replayed = finished(config)
-    assert replay_difference(saved, replayed, allow_new_columns=True) is None
+    assert replay_difference(saved, {}, replayed, allow_new_columns=True) is None
     assert outcomes_of(replayed.run.finished.frames, config) == outcomes_of(saved, config)
     saved["decisions"].loc[3, "output_tokens"] += 1
-    assert "row 3, column output_tokens" in replay_difference(saved, finished(config), allow_new_columns=True)
+    assert "row 3, column output_tokens" in replay_difference(saved, {}, finished(config), allow_new_columns=True)
